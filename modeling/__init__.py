@@ -1,0 +1,5 @@
+"""Model code that travels inside saved models.
+
+Transformers copies these files next to the weights, so the package is flat, imports its siblings
+only as ``from .sibling import name``, and imports nothing else from pingxi.
+"""
