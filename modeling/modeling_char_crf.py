@@ -1,0 +1,146 @@
+"""A character BiLSTM-CRF with word features: Zhou and Wang (2019), and Li et al. (2018)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import initialization
+from transformers.utils import ModelOutput
+
+from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
+from .crf import CRF, Chain
+from .encoding import Integers
+from .records import Opinion
+from .recurrent import BidirectionalRNN
+from .tags import read_tags
+from .tokenization_words import END, MIDDLE, N_WORD_FEATURES, WordFeatureTokenizer
+from .windows import Windows
+
+_N_PLACES = 4
+
+
+class CharCrfConfig(PingxiConfig):
+    """The first three switches are Zhou and Wang's parts, and the next two Li et al.'s."""
+
+    model_type = "pingxi-char-crf"
+
+    position_vectors: bool = True
+    pos_vectors: bool = True
+    crf: bool = True
+    position_pos_lstm: bool = False
+    dictionary: bool = False
+
+    tags: list[str] | tuple[str, ...] = ("O",)
+    n_tokens: int = 4
+    n_pos_tags: int = 1
+    character_width: int = 250
+    pos_width: int = 50
+    hidden_width: int = 200
+    dropout: float = 0.5
+    window_size: int = 254
+
+
+@dataclass
+class TaggerOutput(ModelOutput):
+    """``logits`` is ``(batch, length, tags)``."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class CharCrfModel(PingxiModel):
+    config_class = CharCrfConfig
+    tokenizer_class = WordFeatureTokenizer
+
+    def __init__(self, config: CharCrfConfig) -> None:
+        super().__init__(config)
+        # With position vectors, the second half is for characters that do not begin a word.
+        width = config.character_width
+        self.characters = nn.Embedding(config.n_tokens * (1 + config.position_vectors), width)
+        if config.pos_vectors:
+            self.pos = nn.Embedding(config.n_pos_tags, config.pos_width)
+            width += config.pos_width
+        if config.position_pos_lstm:
+            self.position_pos = nn.Embedding(config.n_pos_tags * _N_PLACES, config.pos_width)
+            self.position_pos_lstm = BidirectionalRNN(
+                nn.LSTM, input_width=config.pos_width, hidden_width=config.pos_width
+            )
+            width += 2 * config.pos_width
+        if config.dictionary:
+            width += N_WORD_FEATURES - 2
+        self.dropout = nn.Dropout(config.dropout)
+        self.lstm = BidirectionalRNN(nn.LSTM, input_width=width, hidden_width=config.hidden_width)
+        self.emissions = nn.Linear(2 * config.hidden_width, len(config.tags))
+        if config.crf:
+            self.crf = CRF(config.tags)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, CRF):
+            initialization.zeros_(module.transitions)
+        elif isinstance(module, nn.Embedding):
+            initialization.normal_(module.weight, std=0.5)
+        else:
+            super()._init_weights(module)
+
+    def character_rows(self, input_ids: Tensor, places: Tensor) -> Tensor:
+        """Each character's row in ``characters``, given its place in its word."""
+        if not self.config.position_vectors:
+            return input_ids
+        return input_ids + int(self.config.n_tokens) * ((places == MIDDLE) | (places == END))
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        word_features: Tensor,
+        attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+    ) -> TaggerOutput:
+        """``word_features`` is ``(batch, length, 10)``, as ``WordFeatureTokenizer`` gives it."""
+        config = self.config
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        places, pos = word_features[..., 0], word_features[..., 1]
+        parts = [self.characters(self.character_rows(input_ids, places))]
+        if config.pos_vectors:
+            parts.append(self.pos(pos))
+        if config.position_pos_lstm:
+            parts += self.position_pos_lstm(self.position_pos(pos * _N_PLACES + places), mask)
+        inputs = self.dropout(torch.cat(parts, dim=2))
+        if config.dictionary:
+            inputs = torch.cat([inputs, word_features[..., 2:].to(inputs.dtype)], dim=2)
+        logits = self.emissions(self.dropout(torch.cat(self.lstm(inputs, mask), dim=2))).float()
+        loss = None if labels is None else self._loss(logits, labels, mask)
+        return TaggerOutput(loss=loss, logits=logits)
+
+    def _loss(self, logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
+        # Dropping the first column and two from each length leaves out the special tokens.
+        logits, labels, mask = logits[:, 1:-1], labels[:, 1:-1], mask[:, 2:]
+        if self.config.crf:
+            chain: Chain = self.crf()
+            return -chain.log_likelihood(logits, labels, mask).sum() / mask.sum()
+        losses = functional.cross_entropy(logits.transpose(1, 2), labels, reduction="none")
+        return (losses * mask).sum() / mask.sum()
+
+    def read(self, windows: Windows, tokenizer: Any) -> list[list[Opinion]]:
+        if not len(windows):
+            return [[] for _ in windows.texts]
+        features = np.concatenate([tokenizer.features(text) for text in windows.texts])
+
+        def tagger(batch: Integers) -> tuple[np.ndarray, np.ndarray]:
+            inputs = windows.input_ids(batch), framed(features[windows.token_indices(batch)])
+            logits = self(*(torch.from_numpy(x).to(self.device) for x in inputs)).logits[:, 1:-1]
+            if self.config.crf:
+                chain: Chain = self.crf()
+                return chain.read(logits)
+            probabilities, tags = logits.softmax(2).max(2)
+            return tags.cpu().numpy(), probabilities.cpu().numpy()
+
+        return read_tags(windows, tagger, self.config.tags, BATCH_TOKENS)
+
+
+def framed(features: Integers) -> Integers:
+    """``(windows, tokens, 10)`` features, with zeros added for the two special tokens."""
+    return np.pad(features, ((0, 0), (1, 1), (0, 0)))
