@@ -1,0 +1,101 @@
+"""What describes a corpus: its files, where they come from, and its splits."""
+
+import csv
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pingxi.errors import PingxiError
+from pingxi.modeling.records import Record
+
+DATA_VARIABLE = "PINGXI_DATA"
+NO_LICENCE = "none stated at the source"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file: its ``path`` under ``PINGXI_DATA``, and where it is published, if anywhere."""
+
+    path: str
+    url: str | None = None
+    sha256: str | None = None
+
+    def fetch(self) -> Path:
+        """The user's own copy as it stands, or else a download that matches the checksum."""
+        if folder := os.environ.get(DATA_VARIABLE):
+            path = Path(folder) / self.path
+            if not path.is_file():
+                raise PingxiError(f"{path} is missing from the folder that {DATA_VARIABLE} names")
+            return path
+        if self.url is None:
+            raise PingxiError(f"{self.path} has no download: set {DATA_VARIABLE} to its folder")
+        import pooch
+
+        try:
+            cache = pooch.os_cache("pingxi") / Path(self.path).parent
+            return Path(pooch.retrieve(self.url, self.sha256, Path(self.path).name, cache))
+        except (OSError, ValueError) as error:
+            raise PingxiError(
+                f"cannot download {self.url} (or set {DATA_VARIABLE} to a copy): {error}"
+            ) from error
+
+
+@dataclass(frozen=True)
+class Split:
+    """The records of some files, or those whose ``hash_split`` is among ``parts``."""
+
+    sources: tuple[Source, ...]
+    parts: tuple[str, ...] = ("train", "dev", "test")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus:
+    name: str
+    credit: str
+    licence: str
+    read: Callable[..., Iterator[Record]]
+    """Takes a split's files, in order."""
+    splits: Mapping[str, Split]
+    has_offsets: bool = True
+    """Without offsets of its own, a corpus is scored by its labels' text."""
+
+
+def hash_split(text: str) -> str:
+    """A stable tenth for test, a tenth for dev, and the rest for train."""
+    bucket = int(hashlib.sha1(text.encode()).hexdigest(), 16) % 10
+    return {0: "test", 1: "dev"}.get(bucket, "train")
+
+
+def on_github(
+    repository: str, commit: str, remote_folder: str, local_folder: str
+) -> Callable[[str, str], Source]:
+    """A maker of the sources in one folder of a pinned commit, from a name and its SHA-256."""
+    root = f"https://raw.githubusercontent.com/{repository}/{commit}"
+
+    def source(name: str, sha256: str) -> Source:
+        url = "/".join(filter(None, (root, remote_folder, name)))
+        return Source(f"{local_folder}/{name}", url, sha256)
+
+    return source
+
+
+def split_by_hash(*sources: Source) -> dict[str, Split]:
+    """For a corpus with no splits of its own."""
+    return {name: Split(sources, (name,)) for name in ("train", "dev", "test")}
+
+
+def carve_dev(train: tuple[Source, ...], test: Source) -> dict[str, Split]:
+    """For a corpus with a test split and no dev: one tenth of train becomes dev."""
+    return {
+        "train": Split(train, ("train", "test")),
+        "dev": Split(train, ("dev",)),
+        "test": Split((test,)),
+    }
+
+
+def table_rows(path: Path, **dialect: Any) -> Iterator[dict[str, str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        yield from csv.DictReader(file, **dialect)

@@ -1,0 +1,1 @@
+"""Users' files: reviews in, records out."""
