@@ -1,0 +1,1 @@
+"""Metrics as ``evaluate`` modules, one a file, as ``evaluate.load`` wants them."""

@@ -1,0 +1,137 @@
+"""The ``char-crf`` recipe: Zhou and Wang's tagger, with Li et al.'s features as switches."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from datasets import Dataset, Features, List, Value
+
+from pingxi.errors import PingxiError
+from pingxi.files.reading import open_reviews
+from pingxi.modeling.encoding import Integers
+from pingxi.modeling.modeling_char_crf import CharCrfConfig, CharCrfModel, framed
+from pingxi.modeling.records import Opinion, Record, spans_in
+from pingxi.modeling.tokenization_words import (
+    BEGIN,
+    DICTIONARY_LENGTHS,
+    N_WORD_FEATURES,
+    SINGLE,
+    WordFeatureTokenizer,
+    tag_words,
+)
+from pingxi.training.characters import tokenizer_from_texts
+from pingxi.training.recipe import Columns, Example, Settings
+from pingxi.training.tagging import TaggingRecipe
+from pingxi.training.word_vectors import pretrain_cbow
+
+_SWITCHES = ("position_vectors", "pos_vectors", "crf", "position_pos_lstm")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CharCrfSettings(Settings):
+    position_vectors: bool = True
+    pos_vectors: bool = True
+    crf: bool = True
+    position_pos_lstm: bool = False
+    dictionary: bool = False
+    """Use dictionary features, from the training data's own spans unless ``word_list`` is set."""
+    word_list: str = ""
+    """A file of one word a line. Anything after the word, such as a count, is ignored."""
+    l2: float = 1e-7
+
+
+class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
+    example_features = Features(
+        input_ids=List(Value("int32")),
+        word_features=List(Value("int16")),
+        labels=List(Value("int16")),
+    )
+    levels = ("target", "pair")
+    tags_polarity = False
+
+    @classmethod
+    def default_settings(cls, base: str | None) -> CharCrfSettings:
+        if base is not None:
+            raise PingxiError("the char-crf recipe trains from scratch, and takes no --base")
+        return CharCrfSettings(epochs=12, learning_rate=1e-3)
+
+    def build(self, train: Dataset) -> None:
+        settings, texts = self.settings, train["text"][:]
+        self.choose_tags(train)
+        self._span_counts: Counter[str] = Counter()
+        if settings.dictionary and not settings.word_list:
+            self._span_counts.update(w for labels in train["opinions"][:] for w in _words(labels))
+        words = (
+            _read_word_list(Path(settings.word_list)) if settings.word_list else self._span_counts
+        )
+        pos_tags = sorted({tag for text in texts for _, tag in tag_words(text)})
+        self.tokenizer = WordFeatureTokenizer(
+            encoding=tokenizer_from_texts(texts).pingxi_encoding,
+            pos_tags=pos_tags,
+            dictionary=(word for word in words if len(word) in DICTIONARY_LENGTHS),
+        )
+        config = CharCrfConfig(
+            **{name: getattr(settings, name) for name in _SWITCHES},
+            dictionary=settings.dictionary or bool(settings.word_list),
+            tags=self.tags,
+            n_tokens=self.tokenizer.vocab_size,
+            n_pos_tags=len(pos_tags) + 1,
+        )
+        self.model = CharCrfModel(config)
+        self._pretrain(texts)
+
+    def _pretrain(self, texts: list[str]) -> None:
+        characters, parts_of_speech = [], []
+        for text in texts:
+            ids = torch.from_numpy(self.tokenizer.pingxi_encoding.encode([text]).ids)
+            places, pos = torch.from_numpy(self.tokenizer.features(text)).T[:2]
+            characters.append(self.model.character_rows(ids, places).tolist())
+            parts_of_speech.append(pos[(places == BEGIN) | (places == SINGLE)].tolist())
+        pretrain_cbow(self.model.characters, characters, self.settings.seed)
+        if self.settings.pos_vectors:
+            pretrain_cbow(self.model.pos, parts_of_speech, self.settings.seed)
+
+    def _training_features(self, record: Record) -> Integers:
+        """A word that only this review's labels put in the dictionary is hidden from it.
+
+        Otherwise every training span would be listed, and the model would find no others.
+        """
+        own = {word for word in _words(record["opinions"]) if self._span_counts[word] == 1}
+        listed = self.tokenizer.dictionary
+        features: Integers = self.tokenizer.features(
+            record["text"], lambda word: word in listed and word not in own
+        )
+        return features
+
+    def examples(self, records: list[Record]) -> Iterator[Example]:
+        windows = self.windows(records)
+        features = np.concatenate([self._training_features(record) for record in records])
+        for window, input_ids, labels in self.tagged_windows(windows, records):
+            own = framed(features[windows.token_indices(np.array([window]))])
+            yield {"input_ids": input_ids, "word_features": own.ravel(), "labels": labels}
+
+    def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
+        batch = super().collate(columns)
+        return batch | {"word_features": batch["word_features"].unflatten(1, (-1, N_WORD_FEATURES))}
+
+    def optimizer(self) -> torch.optim.Optimizer:
+        rate, l2 = self.settings.learning_rate, self.settings.l2
+        return torch.optim.Adam(self.model.parameters(), rate, weight_decay=l2, fused=True)
+
+
+def _words(opinions: Iterable[Opinion]) -> set[str]:
+    return {span["text"] for opinion in opinions for span in spans_in(opinion)}
+
+
+def _read_word_list(path: Path) -> list[str]:
+    with open_reviews(path, file_format="txt") as lines:
+        words = [word for line in lines for word in line.text.replace(",", " ").split()[:1]]
+    if not any(len(word) in DICTIONARY_LENGTHS for word in words):
+        raise PingxiError(f"{path} has no line that starts with a word of 2 to 5 characters")
+    return words
+
+
+RECIPE = CharCrfRecipe

@@ -1,0 +1,159 @@
+"""The ``opinion`` recipe: fine-tune an opinion model, or train a new one."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from datasets import Dataset, Features, List, Value
+from transformers import PreTrainedConfig
+
+from pingxi.locations import BUNDLED_MODEL
+from pingxi.metrics.exact import Labels, Match
+from pingxi.modeling.modeling_opinion import OpinionConfig, OpinionModel
+from pingxi.modeling.records import POLARITIES, Record
+from pingxi.torch_backend import load_model
+from pingxi.training import bases
+from pingxi.training.augmentation import retype
+from pingxi.training.characters import tokenizer_from_texts
+from pingxi.training.optimizers import MuonWithAdamW, fine_tuning_optimizer
+from pingxi.training.recipe import Columns, Example, Recipe, Settings, labelled_windows
+
+SMALL = "small"
+SMALL_ENCODER = {
+    "width": 128,
+    "hidden_width": 384,
+    "n_blocks": 5,
+    "n_heads": 4,
+    "kernel_size": 5,
+    "n_pairs": 50_021,
+    "pair_width": 24,
+}
+THRESHOLDS = [step / 100 for step in range(20, 81, 2)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpinionSettings(Settings):
+    retyped_share: float = 0.0
+    """The share of reviews whose punctuation is dropped or typed as spaces or symbols."""
+    embeddings_from: str = ""
+    """With ``--base small``: an encoder whose embeddings' principal components start ours."""
+
+
+class OpinionRecipe(Recipe[OpinionSettings]):
+    default_base = str(BUNDLED_MODEL)
+    example_features = Features(
+        input_ids=List(Value("int32")),
+        labels=List(Value("int16")),
+        label_scores=List(Value("float32")),
+    )
+    levels = ("triplet",)
+    learns_from_teachers = True
+
+    @classmethod
+    def default_settings(cls, base: str | None) -> OpinionSettings:
+        if base == SMALL:
+            return OpinionSettings(
+                epochs=10, learning_rate=4e-3, batch_tokens=6000, retyped_share=0.12
+            )
+        if _saved_config(str(base)).get("small_encoder"):
+            return OpinionSettings(epochs=10, learning_rate=1e-3)
+        return OpinionSettings(epochs=4, learning_rate=7e-5)
+
+    def build(self, train: Dataset) -> None:
+        opinions = train.data.column("opinions").combine_chunks().flatten()
+        categories = sorted(opinions.field("category").drop_null().unique().to_pylist())
+        base, texts = str(self.base), train["text"][:]
+        if base == SMALL:
+            self._build_small(texts, categories)
+        elif _saved_config(base).get("model_type") == OpinionConfig.model_type:
+            self._continue_from(base, categories)
+        else:
+            encoder = bases.load_encoder(base)
+            self.tokenizer = bases.load_tokenizer(base, texts)
+            config = OpinionConfig(encoder_config=encoder.config, categories=categories)
+            self.model = OpinionModel(config)
+            self.model.encoder.load_state_dict(encoder.state_dict())
+
+    def _build_small(self, texts: list[str], categories: list[str]) -> None:
+        self.tokenizer = tokenizer_from_texts(texts)
+        tokens = self.tokenizer.pingxi_encoding.tokens
+        shape = {"n_tokens": len(tokens)} | SMALL_ENCODER
+        self.model = OpinionModel(OpinionConfig(small_encoder=shape, categories=categories))
+        table = self.model.encoder.embeddings.characters.weight.data.normal_(std=0.5)
+        if source := self.settings.embeddings_from:
+            for index, vector in bases.principal_embeddings(source, tokens, shape["width"]).items():
+                table[index] = 0.5 * vector
+
+    def _continue_from(self, base: str, categories: list[str]) -> None:
+        """The categories become the training data's, keeping what is known of each."""
+        self.model, self.tokenizer = load_model(base)
+        known, old = list(self.model.config.categories), self.model.pairs.category
+        new = torch.nn.Linear(old.in_features, max(len(categories), 1))
+        for index, name in enumerate(categories):
+            if name in known:
+                new.weight.data[index] = old.weight.data[known.index(name)]
+                new.bias.data[index] = old.bias.data[known.index(name)]
+        self.model.pairs.category, self.model.config.categories = new, categories
+
+    def examples(self, records: list[Record]) -> Iterator[Example]:
+        rng = random.Random(f"{self.settings.seed}{records[0]['text']}")
+        share = self.settings.retyped_share
+        records = [retype(record, rng) if rng.random() < share else record for record in records]
+        config = self.model.config
+        polarity_ids = {name: index for index, name in enumerate(POLARITIES)}
+        category_ids = {name: index for index, name in enumerate(config.categories)}
+        windows = self.windows(records)
+        for window, input_ids, opinions in labelled_windows(windows, records):
+            labels: list[int] = []
+            scores = []
+            for opinion in opinions:
+                target, expression = (
+                    (span and windows.positions(window, span)) or (0, 0)
+                    for span in (opinion["target"], opinion["expression"])
+                )
+                widest = max(target[1] - target[0], expression[1] - expression[0]) + 1
+                if opinion["expression"] and widest <= config.max_span:
+                    polarity = polarity_ids.get(opinion["polarity"] or "", -1)
+                    category = category_ids.get(opinion["category"], -1)
+                    labels += [*target, *expression, polarity, category]
+                    scores.append(opinion["score"] or 1.0)
+            yield {"input_ids": input_ids, "labels": labels, "label_scores": scores}
+
+    def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
+        counts = torch.tensor([len(scores) for scores in columns["label_scores"]])
+        rows = torch.arange(len(counts)).repeat_interleave(counts)
+        labels = torch.tensor([n for row in columns["labels"] for n in row], dtype=torch.long)
+        return super().collate({"input_ids": columns["input_ids"]}) | {
+            "labels": torch.column_stack([rows, labels.view(-1, 6)]),
+            "label_scores": torch.tensor([s for row in columns["label_scores"] for s in row]),
+        }
+
+    def optimizer(self) -> torch.optim.Optimizer:
+        rate = self.settings.learning_rate
+        if self.base == SMALL:
+            return MuonWithAdamW(self.model, rate, weight_decay=0.05)
+        head_factor = 1.0 if self.model.config.small_encoder else 10.0
+        return fine_tuning_optimizer(self.model, self.model.encoder, rate, head_factor)
+
+    def dev_score(self, texts: Sequence[str], references: Labels, match: Match) -> float:
+        """Also sets the threshold. Decoding is greedy, so one pass at the lowest serves all."""
+        self.model.config.threshold = THRESHOLDS[0]
+        found = self.predict(texts)
+
+        def f1_at(threshold: float) -> float:
+            kept = [[o for o in opinions if (o["score"] or 0) >= threshold] for opinions in found]
+            return self.f1(kept, references, match)
+
+        # Among equals, the threshold nearest one half.
+        best = max(sorted(THRESHOLDS, key=lambda threshold: abs(threshold - 0.5)), key=f1_at)
+        self.model.config.threshold = best
+        return f1_at(best)
+
+
+def _saved_config(base: str) -> dict[str, object]:
+    with bases.loading_base(base):
+        return dict(PreTrainedConfig.get_config_dict(base)[0])
+
+
+RECIPE = OpinionRecipe

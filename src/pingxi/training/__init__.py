@@ -1,0 +1,1 @@
+"""The training run that every recipe shares. Needs the ``train`` extra."""

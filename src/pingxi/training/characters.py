@@ -1,0 +1,63 @@
+"""Build character tables, from a corpus or from a pretrained encoder's vocabulary."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+
+from opencc import OpenCC
+
+from pingxi.modeling.encoding import FIRST, LAST, PAD, UNKNOWN, CharacterEncoding
+from pingxi.modeling.tokenization_characters import CharacterTokenizer
+
+SPECIAL_TOKENS = (PAD, UNKNOWN, FIRST, LAST)
+_PLAIN_PUNCTUATION = dict(zip("“”‘’…—–", "\"\"''.--", strict=True))
+
+
+@cache
+def _folds() -> dict[str, str]:
+    """Each character that has a plainer form: narrow, lower-case, Simplified, one kind of space."""
+    simplify = OpenCC("t2s").convert
+    folds = {}
+    for character in map(chr, range(1, 0x31350)):
+        if unicodedata.category(character) in ("Cs", "Cn", "Co"):
+            continue
+        folded = " " if character.isspace() else unicodedata.normalize("NFKC", character).lower()
+        if is_han(folded[0]):
+            folded = simplify(folded)
+        if len(folded) == 1 and folded != character:
+            folds[character] = folded
+    return folds | _PLAIN_PUNCTUATION
+
+
+def is_han(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff" or "\U00020000" <= character <= "\U0003134f"
+
+
+def tokenizer_from_texts(texts: Iterable[str], min_count: int = 2) -> CharacterTokenizer:
+    """Characters rarer than ``min_count`` stay unknown, so the model learns to read past them."""
+    written: Counter[str] = Counter()
+    for text in texts:
+        written.update(text)
+    counts: Counter[str] = Counter()
+    for character, count in written.items():
+        counts[_folds().get(character, character)] += count
+    tokens = [*SPECIAL_TOKENS, *sorted(c for c, count in counts.items() if count >= min_count)]
+    return CharacterTokenizer(encoding=CharacterEncoding(tokens, _table(tokens)))
+
+
+def tokenizer_from_vocabulary(vocabulary: dict[str, int]) -> CharacterTokenizer:
+    """A table onto a BERT vocabulary's own ids, which avoids its tokenizer's unknowns and gaps."""
+    tokens = sorted(vocabulary, key=vocabulary.__getitem__)
+    table = _table(tokens)
+    # The encoder was pretrained on Chinese punctuation as written, and has never seen a space.
+    table |= {t: i for t, i in vocabulary.items() if len(t) == 1 and t in "，！？：；（）～"}
+    if "，" in table:
+        spaces = [" ", *(c for c, folded in _folds().items() if folded == " ")]
+        table |= dict.fromkeys(spaces, table["，"])
+    return CharacterTokenizer(encoding=CharacterEncoding(tokens, table))
+
+
+def _table(tokens: list[str]) -> dict[str, int]:
+    ids = {token: index for index, token in enumerate(tokens) if len(token) == 1}
+    return ids | {c: ids[folded] for c, folded in _folds().items() if folded in ids}
