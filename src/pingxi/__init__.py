@@ -1,0 +1,41 @@
+"""Opinion mining for Chinese reviews.
+
+>>> import pingxi
+>>> pingxi.extract("电池很给力，但像素太低")[1]["target"]["text"]
+'像素'
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import overload
+
+from pingxi.errors import PingxiError
+from pingxi.extractor import Extractor, load
+from pingxi.locations import BUNDLED_MODEL
+from pingxi.modeling.records import Opinion, Record, Span
+from pingxi.registration import register_with_transformers
+
+__all__ = [
+    "BUNDLED_MODEL",
+    "Extractor",
+    "Opinion",
+    "PingxiError",
+    "Record",
+    "Span",
+    "extract",
+    "load",
+]
+
+_bundled = cache(load)
+
+
+@overload
+def extract(texts: str) -> list[Opinion]: ...  # type: ignore[overload-overlap]
+@overload
+def extract(texts: Iterable[str]) -> list[list[Opinion]]: ...
+def extract(texts: str | Iterable[str]) -> list[Opinion] | list[list[Opinion]]:
+    """A review's opinions by the bundled model; for several reviews, a list of such lists."""
+    return _bundled().extract(texts)
+
+
+register_with_transformers()

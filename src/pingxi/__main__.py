@@ -1,0 +1,3 @@
+from pingxi.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,17 @@
+"""Add an int8 ONNX graph to a model's folder, so that it runs fast and without torch."""
+
+import argparse
+from pathlib import Path
+
+from pingxi.errors import needs_train_extra
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, required=True, help="a trained model's folder")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with needs_train_extra("exporting"):
+        from pingxi.export import export
+
+    print(f"Saved {export(arguments.model)}")

@@ -1,0 +1,75 @@
+"""Run an exported opinion model on ONNX Runtime, without torch."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from pingxi.errors import PingxiError, reported_as
+from pingxi.locations import BUNDLED_MODEL, ONNX_FILE, WEIGHTS_FILE, file_digest
+from pingxi.modeling.decoding import extract_opinions
+from pingxi.modeling.encoding import Integers, load_encoding
+from pingxi.modeling.records import Opinion, check_format_version
+from pingxi.modeling.windows import Windows
+
+DIGEST_KEY = "weights_sha256"
+_BATCH_TOKENS = 1024  # keeps a batch's activations in the core's own cache
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class OnnxBackend:
+    """Runs one-thread batches side by side, which beats splitting small products over cores."""
+
+    concurrent_chunks = 2
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / ONNX_FILE).exists():
+            raise PingxiError(f"{folder} has no ONNX export: run pingxi export --model on it")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every batch shape
+        with reported_as(f"cannot load the model {folder}"):
+            config = json.loads((folder / "config.json").read_bytes())
+            check_format_version(config["format_version"])
+            self.window_size, self.threshold = config["window_size"], config["threshold"]
+            self.categories = config["categories"]
+            self.encoding = load_encoding(folder)
+            self.session = onnxruntime.InferenceSession(
+                folder / ONNX_FILE, options, providers=["CPUExecutionProvider"]
+            )
+        self._floor = np.array(self.threshold, dtype=np.float32)
+        self._check_fresh(folder)
+
+    def _check_fresh(self, folder: Path) -> None:
+        weights = folder / WEIGHTS_FILE
+        exported_from = self.session.get_modelmeta().custom_metadata_map.get(DIGEST_KEY)
+        if folder != BUNDLED_MODEL and weights.exists() and file_digest(weights) != exported_from:
+            raise PingxiError(
+                f"the weights in {folder} have changed since their ONNX export: "
+                "run pingxi export --model on it again"
+            )
+
+    def __call__(self, texts: Sequence[str]) -> list[list[Opinion]]:
+        windows = Windows(texts, self.encoding, self.window_size)
+        # A pool per call leaves no thread behind, so a forked process can use this extractor.
+        with ThreadPoolExecutor(core_count()) as pool:
+            return extract_opinions(
+                windows,
+                self._score_pairs,
+                threshold=self.threshold,
+                categories=self.categories,
+                batch_tokens=_BATCH_TOKENS,
+                map_batches=pool.map if len(windows) > 1 else map,
+            )
+
+    def _score_pairs(self, input_ids: Integers) -> list[np.ndarray]:
+        inputs = {"input_ids": input_ids, "floor": self._floor}
+        outputs: list[np.ndarray] = self.session.run(None, inputs)
+        return outputs

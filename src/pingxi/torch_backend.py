@@ -1,0 +1,43 @@
+"""Run any saved pingxi model on torch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
+
+from pingxi.errors import PingxiError, reported_as
+from pingxi.modeling.base import PingxiConfig
+from pingxi.modeling.records import Opinion
+from pingxi.modeling.token_tagging import is_token_tagger, tag_opinions
+
+
+def load_model(folder: Path | str) -> tuple[Any, Any]:
+    """A model and its tokenizer, by pingxi's own code and with every weight present."""
+    with reported_as(f"cannot load the model {folder}"):
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        is_ours = isinstance(config, PingxiConfig)
+        if not (is_ours or is_token_tagger(config)):
+            raise PingxiError(f"{folder} is a plain {config.model_type} model, not one of pingxi's")
+        auto_class: Any = AutoModel if is_ours else AutoModelForTokenClassification
+        model, loading = auto_class.from_pretrained(
+            folder, config=config, trust_remote_code=False, output_loading_info=True
+        )
+        if missing := sorted(loading["missing_keys"]):
+            raise ValueError(f"its weights lack {missing[0]}")
+        return model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+
+class TorchBackend:
+    concurrent_chunks = 1  # torch spreads each batch over the cores itself
+
+    def __init__(self, folder: Path) -> None:
+        self.model, self.tokenizer = load_model(folder)
+        self.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+
+    def __call__(self, texts: Sequence[str]) -> list[list[Opinion]]:
+        if is_token_tagger(self.model.config):
+            return tag_opinions(self.model, self.tokenizer, texts)
+        opinions: list[list[Opinion]] = self.model.extract(texts, self.tokenizer)
+        return opinions
