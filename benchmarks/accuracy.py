@@ -35,6 +35,10 @@ MODELS = {
     "boundary-cote": ("cote-baidu", _BOUNDARY),
     "boundary-cote-no-bigru": ("cote-baidu", f"{_BOUNDARY} --set bigru=false"),
     "char-crf-cote": ("cote-baidu", f"--recipe char-crf {_LI_FEATURES}"),
+    "char-crf-cote-one-target": (
+        "cote-baidu",
+        f"--recipe char-crf {_LI_FEATURES} --set one_target=true",
+    ),
     "char-crf-bdci": ("bdci2017", "--recipe char-crf"),
     "char-crf-bdci-no-position": ("bdci2017", "--recipe char-crf --set position_vectors=false"),
     "char-crf-bdci-no-pos": ("bdci2017", "--recipe char-crf --set pos_vectors=false"),

@@ -11,6 +11,7 @@ from transformers import initialization
 from transformers.utils import ModelOutput
 
 from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
+from .best_span import read_best_span
 from .crf import CRF, Chain
 from .encoding import Integers
 from .records import Opinion
@@ -23,7 +24,10 @@ _N_PLACES = 4
 
 
 class CharCrfConfig(PingxiConfig):
-    """The first three switches are Zhou and Wang's parts, and the next two Li et al.'s."""
+    """The first three switches are Zhou and Wang's parts, and the next two Li et al.'s.
+
+    ``one_target`` is ours: it answers with each review's most probable span, in place of Viterbi.
+    """
 
     model_type = "pingxi-char-crf"
 
@@ -32,6 +36,7 @@ class CharCrfConfig(PingxiConfig):
     crf: bool = True
     position_pos_lstm: bool = False
     dictionary: bool = False
+    one_target: bool = False
 
     tags: list[str] | tuple[str, ...] = ("O",)
     n_tokens: int = 4
@@ -129,16 +134,29 @@ class CharCrfModel(PingxiModel):
             return [[] for _ in windows.texts]
         features = np.concatenate([tokenizer.features(text) for text in windows.texts])
 
-        def tagger(batch: Integers) -> tuple[np.ndarray, np.ndarray]:
+        def emissions(batch: Integers) -> Tensor:
             inputs = windows.input_ids(batch), framed(features[windows.token_indices(batch)])
-            logits = self(*(torch.from_numpy(x).to(self.device) for x in inputs)).logits[:, 1:-1]
-            if self.config.crf:
-                chain: Chain = self.crf()
-                return chain.read(logits)
-            probabilities, tags = logits.softmax(2).max(2)
-            return tags.cpu().numpy(), probabilities.cpu().numpy()
+            logits: Tensor = self(*(torch.from_numpy(x).to(self.device) for x in inputs)).logits
+            return logits[:, 1:-1]
 
-        return read_tags(windows, tagger, self.config.tags, BATCH_TOKENS)
+        if self.config.one_target:
+            return read_best_span(windows, lambda batch: self._boundary_logits(emissions(batch)))
+        tags = self.config.tags
+        return read_tags(windows, lambda batch: self._tag(emissions(batch)), tags, BATCH_TOKENS)
+
+    def _tag(self, emissions: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        if self.config.crf:
+            chain: Chain = self.crf()
+            return chain.read(emissions)
+        probabilities, tags = emissions.softmax(2).max(2)
+        return tags.cpu().numpy(), probabilities.cpu().numpy()
+
+    def _boundary_logits(self, emissions: Tensor) -> Tensor:
+        """For the tags O, B and I: a span ends where it is open and the next tag is not I."""
+        marginals = self.crf().marginals(emissions) if self.config.crf else emissions.softmax(2)
+        _, begins, inside = marginals.unbind(2)
+        ends = begins + inside - functional.pad(inside, (-1, 1))
+        return torch.stack([begins, ends]).logit(eps=1e-7)
 
 
 def framed(features: Integers) -> Integers:

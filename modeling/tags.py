@@ -14,7 +14,7 @@ from .records import Opinion, Span, opinion_of
 from .windows import Windows
 
 OUTSIDE = "O"
-_LONE_TARGET = "target-0"
+LONE_TARGET = "target-0"
 
 Tagger = Callable[[Integers], tuple[np.ndarray, np.ndarray]]
 """A batch of windows to tag ids and their probabilities, both ``(windows, tokens)``."""
@@ -79,7 +79,7 @@ def pair_chunks(chunks: Sequence[Chunk]) -> list[tuple[Chunk | None, Chunk | Non
             pairs.append((_nearest(chunk, targets) if chunk in expressions else None, chunk))
     taken = {target for target, _ in pairs}
     for chunk in chunks:
-        if chunk.label == _LONE_TARGET:
+        if chunk.label == LONE_TARGET:
             pairs.append((chunk, None))
         elif chunk in targets and chunk not in taken and expressions:
             pairs.append((chunk, _nearest(chunk, expressions)))

@@ -5,8 +5,8 @@ from support import invented_records, reviews, words, write_records
 
 import pingxi
 from pingxi.labelled import load_labelled
+from pingxi.modeling.best_span import span_logits
 from pingxi.modeling.encoding import load_encoding
-from pingxi.modeling.modeling_boundary import span_logits
 from pingxi.modeling.records import opinion_of, span_of
 from pingxi.modeling.recurrent import BidirectionalRNN
 from pingxi.modeling.tags import labelled_spans, read_tags, tag_set, tag_window
@@ -105,3 +105,14 @@ def test_the_two_one_way_rnns_equal_a_packed_bidirectional_one():
 def test_a_target_named_twice_is_not_read_as_one_long_span():
     start, end = torch.tensor([[5.0, -9, -9, 4, -9]]), torch.tensor([[-9.0, 4, -9, -9, 5.5]])
     assert divmod(int(span_logits(start, end).argmax()), 5) == (3, 4)
+
+
+def test_one_target_answers_with_the_likeliest_span_where_viterbi_finds_none(tmp_path):
+    recipe = built(tmp_path, [labelled("西湖很美", ("西湖", None, None))], one_target=True)
+    emissions = torch.tensor(
+        [[[0, 0, 0], [3.0, 0, 0], [1, 0, 0], [1, 0, 1.9], [3, 0, 0], [0, 0, 0]]]
+    )
+    recipe.model.emissions.register_forward_hook(lambda *_: emissions)
+    assert words(recipe.predict(["去西湖玩"])[0]) == [("西湖", None, None)]
+    recipe.model.config.one_target = False
+    assert recipe.predict(["去西湖玩"]) == [[]]

@@ -14,6 +14,7 @@ from pingxi.files.reading import open_reviews
 from pingxi.modeling.encoding import Integers
 from pingxi.modeling.modeling_char_crf import CharCrfConfig, CharCrfModel, framed
 from pingxi.modeling.records import Opinion, Record, spans_in
+from pingxi.modeling.tags import LONE_TARGET, tag_set
 from pingxi.modeling.tokenization_words import (
     BEGIN,
     DICTIONARY_LENGTHS,
@@ -27,7 +28,7 @@ from pingxi.training.recipe import Columns, Example, Settings
 from pingxi.training.tagging import TaggingRecipe
 from pingxi.training.word_vectors import pretrain_cbow
 
-_SWITCHES = ("position_vectors", "pos_vectors", "crf", "position_pos_lstm")
+_SWITCHES = ("position_vectors", "pos_vectors", "crf", "position_pos_lstm", "one_target")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,7 @@ class CharCrfSettings(Settings):
     """Use dictionary features, from the training data's own spans unless ``word_list`` is set."""
     word_list: str = ""
     """A file of one word a line. Anything after the word, such as a count, is ignored."""
+    one_target: bool = False
     l2: float = 1e-7
 
 
@@ -61,6 +63,8 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
     def build(self, train: Dataset) -> None:
         settings, texts = self.settings, train["text"][:]
         self.choose_tags(train)
+        if settings.one_target and self.tags != tag_set([LONE_TARGET]):
+            raise PingxiError("one_target needs data that labels targets alone")
         self._span_counts: Counter[str] = Counter()
         if settings.dictionary and not settings.word_list:
             self._span_counts.update(w for labels in train["opinions"][:] for w in _words(labels))
