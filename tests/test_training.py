@@ -174,3 +174,11 @@ def test_retyping_keeps_labels_on_their_words(seed):
     retyped = retype(record, random.Random(seed))
     assert_offsets(retyped["text"], retyped["opinions"])
     assert words(retyped["opinions"]) == words(record["opinions"])
+
+
+def test_labels_that_the_model_cannot_give_are_counted(labelled, run, caplog, tmp_path):
+    text = "电池" + "好" * 30
+    too_long = opinion_of(span_of(text, 0, 2), span_of(text, 2, 32), "positive")
+    data = write_records(tmp_path / "a.jsonl", [{"text": text, "opinions": [too_long]}])
+    run("train", "--train", data, "--dev", labelled, "--max-steps", 1, "-o", tmp_path / "model")
+    assert "1 labels are skipped" in caplog.text

@@ -11,7 +11,7 @@ from transformers import PreTrainedConfig
 from pingxi.locations import BUNDLED_MODEL
 from pingxi.metrics.exact import Labels, Match
 from pingxi.modeling.modeling_opinion import OpinionConfig, OpinionModel
-from pingxi.modeling.records import POLARITIES, Record
+from pingxi.modeling.records import POLARITIES, Record, is_placed
 from pingxi.torch_backend import load_model
 from pingxi.training import bases
 from pingxi.training.augmentation import retype
@@ -104,6 +104,7 @@ class OpinionRecipe(Recipe[OpinionSettings]):
         polarity_ids = {name: index for index, name in enumerate(POLARITIES)}
         category_ids = {name: index for index, name in enumerate(config.categories)}
         windows = self.windows(records)
+        unused = {id(o) for record in records for o in record["opinions"] if is_placed(o)}
         for window, input_ids, opinions in labelled_windows(windows, records):
             labels: list[int] = []
             scores = []
@@ -118,7 +119,9 @@ class OpinionRecipe(Recipe[OpinionSettings]):
                     category = category_ids.get(opinion["category"], -1)
                     labels += [*target, *expression, polarity, category]
                     scores.append(opinion["score"] or 1.0)
+                    unused.discard(id(opinion))
             yield {"input_ids": input_ids, "labels": labels, "label_scores": scores}
+        self.unusable_labels += len(unused)
 
     def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
         counts = torch.tensor([len(scores) for scores in columns["label_scores"]])

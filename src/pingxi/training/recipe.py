@@ -57,6 +57,7 @@ class Recipe(ABC, Generic[SettingsT]):
     def __init__(self, base: str | None, settings: SettingsT) -> None:
         self.base = base
         self.settings = settings
+        self.unusable_labels = 0  # counted by examples, for the run to report
 
     @classmethod
     @abstractmethod

@@ -91,6 +91,9 @@ def _fit(
     examples = make_examples(recipe, records)
     if not len(examples):
         raise PingxiError("every training review is empty")
+    if recipe.unusable_labels:
+        message = "%d labels are skipped: no expression, too long a span, or spans too far apart"
+        logger.warning(message, recipe.unusable_labels)
     batches = Batches(examples, settings.batch_tokens, settings.seed)
     trainer = RecipeTrainer(recipe, batches, dev, checkpoints, run["settings"]["max_steps"])
     with trainer.args.main_process_first(local=False):
