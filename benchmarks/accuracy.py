@@ -8,11 +8,13 @@ from pathlib import Path
 import pingxi
 from pingxi import cli
 from pingxi.evaluation import evaluate
+from pingxi.export import export
 from pingxi.labelled import load_labelled
 from pingxi.tables import print_evaluation
 from pingxi.training.run import TRAINING_FILE
 
 RESULTS = Path(__file__).parents[1] / "model_cards" / "results"
+BUNDLED = "opinion-everyday"
 BERT = "google-bert/bert-base-chinese"
 _BOUNDARY = f"--recipe boundary --base {BERT} --set epochs=1.5 --set evaluations=1"
 _LI_FEATURES = (
@@ -22,7 +24,7 @@ _LI_FEATURES = (
 
 # Each model's corpus, and its further arguments to pingxi train.
 MODELS = {
-    "opinion-everyday": (
+    BUNDLED: (
         "everyday",
         "--recipe opinion --base small --train everyday:written "
         f"--teacher-labelled everyday:teacher-labelled --set embeddings_from={BERT} "
@@ -59,13 +61,17 @@ def main() -> None:
         [*shlex.split(command), "-o", str(folder)]
     ):
         raise SystemExit(1)
-    test = evaluate(pingxi.load(folder), load_labelled(f"{corpus}:test"))
-    print_evaluation(test)
+    data = load_labelled(f"{corpus}:test")
     result = {
         "command": f"pingxi {command}",
         "training": json.loads((folder / TRAINING_FILE).read_bytes()),
-        "test": test,
+        "test": evaluate(pingxi.load(folder, runtime="torch"), data),
     }
+    if arguments.name == BUNDLED:
+        export(folder)
+        result["test_on_torch"] = result["test"]
+        result["test"] = evaluate(pingxi.load(folder, runtime="onnx"), data)
+    print_evaluation(result["test"])
     (RESULTS / f"{arguments.name}.json").write_text(json.dumps(result, indent=2) + "\n")
 
 

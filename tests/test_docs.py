@@ -4,7 +4,11 @@ import re
 import pytest
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("model_cards/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("model_cards/*.md")),
+]
 RESULTS = sorted(ROOT.glob("model_cards/results/*.json"))
 
 

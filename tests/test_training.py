@@ -131,6 +131,7 @@ def test_english_trains_on_word_pieces(tiny_bert, run, tmp_path):
         (["--set", "speed=9"], "there is no setting speed"),
         (["--set", "epochs=many"], "takes a number"),
         (["--set", "epochs=0"], "must be above 0"),
+        (["--max-steps", "-1"], "cannot be negative"),
         (["--dev", "nothing:dev"], "neither a file nor a corpus"),
         (["--dev", "lasted:all"], "has no split all"),
     ],

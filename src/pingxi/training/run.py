@@ -44,6 +44,8 @@ def train(
     recipe_class = find_recipe(recipe_name)
     if teacher_labelled and not recipe_class.learns_from_teachers:
         raise PingxiError(f"the {recipe_name} recipe does not take --teacher-labelled")
+    if max_steps < 0:
+        raise PingxiError("--max-steps cannot be negative")
     _check_output(output)
     base = base or recipe_class.default_base
     recipe = recipe_class(base, _changed(recipe_class.default_settings(base), settings or {}))

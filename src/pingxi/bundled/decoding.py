@@ -1,0 +1,93 @@
+"""From scored pairs of spans to opinions. Torch and ONNX Runtime both come through here."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .encoding import Integers
+from .records import POLARITIES, Opinion, opinion_of, span_of
+from .windows import Windows
+
+PairScorer = Callable[[Integers], Sequence[np.ndarray]]
+"""Input ids to ``(pairs, scores)``, the outputs of ``OpinionModel.score_pairs``."""
+
+
+def extract_opinions(
+    windows: Windows,
+    score_pairs: PairScorer,
+    *,
+    threshold: float,
+    categories: Sequence[str],
+    batch_tokens: int,
+    map_batches: Callable[..., Iterable[Any]] = map,
+) -> list[list[Opinion]]:
+    """Each text's opinions in reading order. ``map_batches`` may be a thread pool's ``map``."""
+    batches = list(windows.batches(batch_tokens))
+    if not batches:
+        return [[] for _ in windows.texts]
+    outputs = list(map_batches(lambda batch: score_pairs(windows.input_ids(batch)), batches))
+    window = np.concatenate([b[out[0][:, 0]] for b, out in zip(batches, outputs, strict=True)])
+    pairs = np.concatenate([out[0] for out in outputs])
+    scores = np.concatenate([out[1] for out in outputs]).astype(np.float64).round(3)
+    keep = (scores >= threshold) & windows.owns(window, pairs[:, 3])
+    return _decode(windows, window[keep], pairs[keep], scores[keep], categories)
+
+
+def _decode(
+    windows: Windows,
+    window: Integers,
+    pairs: Integers,
+    scores: np.ndarray,
+    categories: Sequence[str],
+) -> list[list[Opinion]]:
+    _, target_first, target_last, first, last, polarity, category = pairs.T
+    target = np.where(target_first > 0, windows.offsets(window, target_first, target_last), 0)
+    expression = windows.offsets(window, first, last)
+    text_index = windows.text_index[window]
+    reading_order = np.lexsort((*target[::-1], *expression[::-1], text_index))
+    rows = np.vstack([text_index, target, expression, polarity, category]).T[reading_order]
+    scores = scores[reading_order]
+    keep = _without_overlaps(rows, scores)
+
+    names: list[str | None] = [*categories] or [None]
+    opinions: list[list[Opinion]] = [[] for _ in windows.texts]
+    for row, score in zip(rows[keep].tolist(), scores[keep].tolist(), strict=True):
+        index, target_start, target_end, start, end, polarity_id, category_id = row
+        text = windows.texts[index]
+        opinions[index].append(
+            opinion_of(
+                span_of(text, target_start, target_end) if target_end else None,
+                span_of(text, start, end),
+                POLARITIES[polarity_id],
+                names[category_id],
+                score,
+            )
+        )
+    return opinions
+
+
+def _without_overlaps(rows: Integers, scores: np.ndarray) -> np.ndarray:
+    """Keep the best of rival readings. Rivals' expressions overlap, so they stand in one run."""
+    keep = np.ones(len(rows), dtype=bool)
+    # Lifting offsets by the text's index puts all expressions on one line.
+    starts, ends = (rows[:, 3:5] + (rows[:, :1] << 32)).T
+    edges = np.flatnonzero(np.r_[True, starts[1:] >= np.maximum.accumulate(ends)[:-1], True])
+    for run in np.flatnonzero(np.diff(edges) > 1).tolist():
+        low, high = edges[run : run + 2].tolist()
+        spans = rows[low:high, 1:5].tolist()
+        kept: list[list[int]] = []
+        for index in np.argsort(-scores[low:high], kind="stable").tolist():
+            if any(_are_rivals(spans[index], other) for other in kept):
+                keep[low + index] = False
+            else:
+                kept.append(spans[index])
+    return keep
+
+
+def _are_rivals(one: list[int], other: list[int]) -> bool:
+    """Expressions may overlap only where one expression judges two separate, written targets."""
+    if one[2:] != other[2:]:
+        return one[2] < other[3] and other[2] < one[3]
+    either_implicit = not (one[1] and other[1])
+    return either_implicit or (one[0] < other[1] and other[0] < one[1])

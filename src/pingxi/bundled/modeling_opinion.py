@@ -1,0 +1,188 @@
+"""Target, expression, polarity and category in one pass, on any encoder."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoConfig, AutoModel, PreTrainedConfig, initialization
+from transformers.configuration_utils import SubConfigSpec
+from transformers.utils import ModelOutput
+
+from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
+from .decoding import extract_opinions
+from .encoding import Integers
+from .opinion_heads import PairClassifier, SpanScorer, propose_pairs
+from .records import Opinion
+from .small_encoder import SmallEncoder
+from .windows import Windows
+
+_TRAINING_FLOOR = 0.2
+_CATEGORY_WEIGHT = 0.5
+_PAIR_COUNT_STEP = 128
+
+
+class OpinionConfig(PingxiConfig):
+    """Either ``encoder_config`` (any ``AutoModel``) or ``small_encoder`` (its arguments) is set."""
+
+    model_type = "pingxi-opinion"
+    sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, "bert", optional=True)}
+
+    encoder_config: dict[str, Any] | PreTrainedConfig | None = None
+    small_encoder: dict[str, int] | None = None
+    categories: list[str] | tuple[str, ...] = ()
+    max_span: int = 20
+    pair_width: int = 192
+    threshold: float = 0.5
+
+
+@dataclass
+class OpinionOutput(ModelOutput):
+    """``span_logits`` is ``(batch, 2, length, max_span)``: see ``SpanScorer``."""
+
+    loss: Tensor | None = None
+    span_logits: Tensor | None = None
+    last_hidden_state: Tensor | None = None
+
+
+class OpinionModel(PingxiModel):
+    """Scores spans, pairs the likely ones, and classes each pair.
+
+    An opinion's score is ``P(pair is an opinion) * sqrt(P(target) * P(expression))``.
+    """
+
+    config_class = OpinionConfig
+
+    def __init__(self, config: OpinionConfig) -> None:
+        super().__init__(config)
+        self.encoder: Any
+        if config.small_encoder is not None:
+            self.encoder = SmallEncoder(**config.small_encoder)
+            width = self.encoder.width
+        else:
+            self.encoder = AutoModel.from_config(config.encoder_config)
+            width = self.encoder.config.hidden_size
+        self.spans = SpanScorer(width=width, max_span=config.max_span)
+        self.pairs = PairClassifier(
+            width=width, pair_width=config.pair_width, n_categories=len(config.categories)
+        )
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if isinstance(module, nn.Linear | nn.Conv2d):
+            initialization.normal_(module.weight, std=0.7 * module.weight[0].numel() ** -0.5)
+        elif isinstance(module, SpanScorer):
+            # Few spans are opinions: starting there keeps the first steps' pairs few.
+            initialization.constant_(module.width_bias, -5.0)
+            initialization.zeros_(module.last.weight)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        label_scores: Tensor | None = None,
+    ) -> OpinionOutput:
+        """Read ``(batch, length)`` ids, padded on the right.
+
+        ``labels`` is ``(opinions, 7)``, laid out as in ``score_pairs``, with -1 for an unlabelled
+        polarity or category. ``label_scores`` is a teacher's confidence in each, or 1.
+        """
+        states = self.encoder(input_ids=input_ids, attention_mask=attention_mask)[0]
+        present = torch.ones_like(input_ids[:1]) if attention_mask is None else attention_mask
+        span_logits = self.spans(states, present.sum(1))
+        loss = None
+        if labels is not None:
+            scores = span_logits.new_ones(len(labels)) if label_scores is None else label_scores
+            loss = self._loss(states, span_logits, labels, scores) / len(input_ids)
+            loss = loss * 32 / input_ids.shape[1]  # per 32 tokens, whatever the batch's shape
+        return OpinionOutput(loss=loss, span_logits=span_logits, last_hidden_state=states)
+
+    def _loss(self, states: Tensor, span_logits: Tensor, labels: Tensor, scores: Tensor) -> Tensor:
+        span_labels = torch.zeros_like(span_logits)
+        gold_spans = _span_indices(labels, span_logits.shape)
+        span_labels.view(-1).scatter_reduce_(0, gold_spans.flatten(), scores.repeat(2), "amax")
+        span_labels[:, 0, 0, 0] = 0.0
+        span_loss = functional.binary_cross_entropy_with_logits(
+            span_logits, span_labels, reduction="sum"
+        )
+
+        # Pairs to learn from: the gold ones, gold spans wrongly crossed, and the model's own.
+        predicted = span_logits.detach().sigmoid()
+        crossed, _ = propose_pairs(*span_labels.max(-1), _TRAINING_FLOOR)
+        own, prior = propose_pairs(*predicted.max(-1), _TRAINING_FLOOR)
+        # At most one per token, or a step where every span looks likely would exhaust memory.
+        own = own[prior.topk(min(len(own), states.shape[:2].numel())).indices]
+        pairs, inverse = _distinct(torch.cat([labels[:, :5], crossed, own]), states.shape[1])
+        gold = inverse[: len(labels)]
+        span_labels, plausible = span_labels.clone(), torch.maximum(predicted, span_labels)
+        span_labels[:, 0, 0, 0] = plausible[:, 0, 0, 0] = 1.0
+        weight = plausible.take(_span_indices(pairs, plausible.shape)).prod(0).sqrt()
+        # This inverts the scoring formula, so that a student's score imitates its teacher's.
+        truth = torch.zeros_like(weight)
+        truth[gold] = scores / span_labels.take(gold_spans).prod(0).sqrt()
+
+        # Filled up to a round count, since torch builds CPU kernels anew for every shape.
+        filled = functional.pad(pairs, (0, 0, 0, -len(pairs) % _PAIR_COUNT_STEP))
+        polarity, category = (logits[: len(pairs)] for logits in self.pairs(states, filled))
+        log_polarity = polarity.log_softmax(-1)
+        log_opinion = log_polarity[:, 1:].logsumexp(-1)
+        pair_loss = -(weight * (truth * log_opinion + (1 - truth) * log_polarity[:, 0])).sum()
+        polarity_loss, category_loss = (
+            (functional.cross_entropy(logits, label, ignore_index=-1, reduction="none") * scores)
+            for logits, label in (
+                (polarity[gold, 1:], labels[:, 5]),
+                (category[gold], labels[:, 6]),
+            )
+        )
+        class_loss = (polarity_loss + _CATEGORY_WEIGHT * category_loss).sum()
+        loss: Tensor = span_loss + pair_loss + class_loss
+        return loss
+
+    def score_pairs(self, input_ids: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:
+        """Every pair that could score ``floor``, for an unpadded batch. This is the ONNX graph.
+
+        Returns ``(pairs, 7)`` and the scores. The columns are the row, the first and last positions
+        of the target (0 if implicit) and of the expression, the polarity and the category.
+        """
+        output = self.forward(input_ids)
+        assert output.span_logits is not None
+        best, extra = output.span_logits.max(-1)
+        pairs, prior = propose_pairs(best.sigmoid(), extra, floor)
+        polarity, category = self.pairs(output.last_hidden_state, pairs)
+        classes = torch.stack([polarity[:, 1:].argmax(1), category.argmax(1)], dim=1)
+        return torch.cat([pairs, classes], dim=1), prior * (1 - polarity.softmax(1)[:, 0])
+
+    def read(self, windows: Windows, tokenizer: Any) -> list[list[Opinion]]:
+        floor = torch.tensor(self.config.threshold, device=self.device)
+
+        def score_pairs(input_ids: Integers) -> list[np.ndarray]:
+            outputs = self.score_pairs(torch.from_numpy(input_ids).to(self.device), floor)
+            return [output.cpu().numpy() for output in outputs]
+
+        return extract_opinions(
+            windows,
+            score_pairs,
+            threshold=self.config.threshold,
+            categories=self.config.categories,
+            batch_tokens=BATCH_TOKENS,
+        )
+
+
+def _span_indices(pairs: Tensor, shape: torch.Size) -> Tensor:
+    """``(2, pairs)``: where each pair's target and expression stand in flattened span logits."""
+    _, _, length, max_span = shape
+    first, last = pairs[:, [1, 3]].T, pairs[:, [2, 4]].T
+    role = torch.arange(2, device=pairs.device)[:, None]
+    return ((pairs[:, 0] * 2 + role) * length + first) * max_span + last - first
+
+
+def _distinct(pairs: Tensor, length: int) -> tuple[Tensor, Tensor]:
+    """``pairs.unique(dim=0, return_inverse=True)``, by way of one integer per row for speed."""
+    place_values = length ** torch.arange(4, -1, -1, device=pairs.device)
+    keys, inverse = (pairs * place_values).sum(1).unique(return_inverse=True)
+    return pairs.new_empty(len(keys), 5).index_copy_(0, inverse, pairs), inverse
