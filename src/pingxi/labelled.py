@@ -1,6 +1,5 @@
 """Labelled data as the command line names it: a file, or a corpus as ``name:split``."""
 
-import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +15,6 @@ from pingxi.errors import PingxiError
 from pingxi.locations import file_digest
 from pingxi.metrics.exact import Match
 from pingxi.modeling.records import Opinion, is_placed
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,6 @@ class Labelled:
 
     def without_scores(self) -> "Labelled":
         """Corrected output still carries the model's scores, but its labels are certain."""
-        if unplaced := self.count_unplaced():
-            logger.warning("%s: %d labels are not in their text", self.name, unplaced)
         rows = [
             {"text": text, "opinions": [opinion | {"score": None} for opinion in opinions]}
             for text, opinions in zip(self.texts, self.opinions, strict=True)

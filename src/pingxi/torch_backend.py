@@ -29,6 +29,13 @@ def load_model(folder: Path | str) -> tuple[Any, Any]:
         return model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
+def predict(model: Any, tokenizer: Any, texts: Sequence[str]) -> list[list[Opinion]]:
+    if is_token_tagger(model.config):
+        return tag_opinions(model, tokenizer, texts)
+    opinions: list[list[Opinion]] = model.extract(texts, tokenizer)
+    return opinions
+
+
 class TorchBackend:
     concurrent_chunks = 1  # torch spreads each batch over the cores itself
 
@@ -37,7 +44,4 @@ class TorchBackend:
         self.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
 
     def __call__(self, texts: Sequence[str]) -> list[list[Opinion]]:
-        if is_token_tagger(self.model.config):
-            return tag_opinions(self.model, self.tokenizer, texts)
-        opinions: list[list[Opinion]] = self.model.extract(texts, self.tokenizer)
-        return opinions
+        return predict(self.model, self.tokenizer, texts)

@@ -1,6 +1,6 @@
 """The ``token-tagger`` recipe: a stock token classifier, which loads with no custom code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -8,8 +8,8 @@ from datasets import Dataset, Features, List, Value
 from transformers import AutoModelForTokenClassification
 
 from pingxi.modeling.base import REMOTE_TASK
-from pingxi.modeling.records import FORMAT_VERSION, Opinion, Record
-from pingxi.modeling.token_tagging import TaggerPipeline, tag_opinions
+from pingxi.modeling.records import FORMAT_VERSION, Record
+from pingxi.modeling.token_tagging import TaggerPipeline
 from pingxi.training import bases
 from pingxi.training.optimizers import fine_tuning_optimizer
 from pingxi.training.recipe import Columns, Example, Settings
@@ -59,9 +59,6 @@ class TokenTaggerRecipe(TaggingRecipe[Settings]):
 
     def optimizer(self) -> torch.optim.Optimizer:
         return fine_tuning_optimizer(self.model, self.model.base_model, self.settings.learning_rate)
-
-    def predict(self, texts: Sequence[str]) -> list[list[Opinion]]:
-        return tag_opinions(self.model, self.tokenizer, texts)
 
     def save(self, folder: Path) -> None:
         TaggerPipeline(model=self.model, tokenizer=self.tokenizer).save_pretrained(folder)

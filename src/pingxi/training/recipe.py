@@ -17,6 +17,7 @@ from pingxi.metrics.exact import Labels, Match, exact_score, labelled_levels
 from pingxi.modeling.encoding import encoding_of
 from pingxi.modeling.records import Opinion, Record, is_placed, spans_in
 from pingxi.modeling.windows import Windows
+from pingxi.torch_backend import predict
 
 Example = dict[str, Any]
 Columns = dict[str, list[Any]]
@@ -83,8 +84,7 @@ class Recipe(ABC, Generic[SettingsT]):
         }
 
     def predict(self, texts: Sequence[str]) -> list[list[Opinion]]:
-        opinions: list[list[Opinion]] = self.model.extract(texts, self.tokenizer)
-        return opinions
+        return predict(self.model, self.tokenizer, texts)
 
     def dev_score(self, texts: Sequence[str], references: Labels, match: Match) -> float:
         """The figure that picks the best checkpoint. A recipe may tune its decoding here."""
@@ -92,7 +92,7 @@ class Recipe(ABC, Generic[SettingsT]):
 
     def f1(self, predictions: Labels, references: Labels, match: Match) -> float:
         labelled = [level for level in labelled_levels(references) if level in self.levels]
-        return exact_score(predictions, references, (labelled or self.levels)[-1], match)["f1"]
+        return exact_score(predictions, references, labelled[-1], match)["f1"]
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)

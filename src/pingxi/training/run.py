@@ -51,6 +51,9 @@ def train(
     recipe = recipe_class(base, _changed(recipe_class.default_settings(base), settings or {}))
 
     labelled = [load_labelled(data, column).without_scores() for data in train]
+    for data in labelled:
+        if unplaced := data.count_unplaced():
+            logger.warning("%s: %d labels are not in their text", data.name, unplaced)
     taught = [load_labelled(data, column) for data in teacher_labelled]
     if dev is None:
         labelled[0], dev_data = labelled[0].hold_out_dev()
