@@ -183,3 +183,11 @@ def test_labels_that_the_model_cannot_give_are_counted(labelled, run, caplog, tm
     data = write_records(tmp_path / "a.jsonl", [{"text": text, "opinions": [too_long]}])
     run("train", "--train", data, "--dev", labelled, "--max-steps", 1, "-o", tmp_path / "model")
     assert "1 labels are skipped" in caplog.text
+
+
+def test_held_out_reviews_leave_every_training_set(labelled, run, tmp_path):
+    again = "--train", labelled, "--teacher-labelled", labelled
+    run("train", "--train", labelled, *again, "--max-steps", 1, "-o", tmp_path)
+    data = json.loads((tmp_path / "training.json").read_bytes())["data"]
+    sizes = [part["reviews"] for part in data["train"] + data["teacher_labelled"]]
+    assert sizes == [160 - data["dev"]["reviews"]] * 3

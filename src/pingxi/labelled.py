@@ -48,17 +48,15 @@ class Labelled:
 
     def hold_out_dev(self) -> "tuple[Labelled, Labelled]":
         """Split off about a tenth by a hash of the text, so that repeats stay on one side."""
-        in_dev = [hash_split(f"dev:{text}") == "dev" for text in self.texts]
-        if len(set(in_dev)) < 2:
+        held_out = {text for text in self.texts if hash_split(f"dev:{text}") == "dev"}
+        others = set(self.texts) - held_out
+        if not (held_out and others):
             raise PingxiError(f"{self.name} has too few reviews to hold some out: give --dev")
-        rest, dev = (
-            self.records.select([i for i, flag in enumerate(in_dev) if flag == wanted])
-            for wanted in (False, True)
-        )
-        return (
-            replace(self, records=rest.flatten_indices(keep_in_memory=True)),
-            replace(self, name=f"{self.name} (held out)", records=dev),
-        )
+        return self.without(held_out), replace(self.without(others), name=f"{self.name} (held out)")
+
+    def without(self, texts: set[str]) -> "Labelled":
+        kept = [index for index, text in enumerate(self.texts) if text not in texts]
+        return replace(self, records=self.records.select(kept).flatten_indices(keep_in_memory=True))
 
 
 def load_labelled(data: str, column: str | None = None) -> Labelled:

@@ -57,6 +57,9 @@ def train(
     taught = [load_labelled(data, column) for data in teacher_labelled]
     if dev is None:
         labelled[0], dev_data = labelled[0].hold_out_dev()
+        held_out = set(dev_data.texts)
+        labelled[1:] = [data.without(held_out) for data in labelled[1:]]
+        taught = [data.without(held_out) for data in taught]
     else:
         dev_data = load_labelled(dev, column)
     for data in (*labelled, dev_data):
