@@ -1,78 +1,141 @@
-"""Train one of the models in model_cards/, score it on dev and test, and record the result."""
+"""Train one of the models in model_cards/, score it, and write its result and its card."""
 
 import argparse
 import json
+import os
 import shlex
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pingxi
 from pingxi import cli
 from pingxi.evaluation import evaluate
-from pingxi.export import export
+from pingxi.hub.cards import model_card
 from pingxi.labelled import load_labelled
+from pingxi.locations import ONNX_FILE, TRAINING_FILE
 from pingxi.tables import print_evaluation
-from pingxi.training.run import TRAINING_FILE
 
-RESULTS = Path(__file__).parents[1] / "model_cards" / "results"
+CARDS = Path(__file__).resolve().parents[1] / "model_cards"
 BUNDLED = "opinion-everyday"
 BERT = "google-bert/bert-base-chinese"
+
+
+class Model(NamedTuple):
+    corpus: str
+    options: str
+    dev: str = "dev"
+    tests: tuple[str, ...] = ("test",)
+
+
 _BOUNDARY = f"--recipe boundary --base {BERT} --set epochs=1.5 --set evaluations=1"
-_LI_FEATURES = (
-    "--set position_vectors=false --set pos_vectors=false "
+_LI = (
+    "--recipe char-crf --set position_vectors=false --set pos_vectors=false "
     "--set position_pos_lstm=true --set dictionary=true"
 )
+_STATIC = "--recipe biregu --set vectors=en_core_web_lg"
+_BIREGU = {
+    "": _STATIC,
+    "-bilstm-crf": f"{_STATIC} --set domain_vectors=false --set regu=false "
+    "--set attention=false --set second_layer=false",
+    "-roberta": "--recipe biregu --base FacebookAI/roberta-base",
+}
+_OG_ATT = {
+    "": "--recipe og-att",
+    "-no-gcn": "--recipe og-att --set gcn=false",
+    "-bilstm": "--recipe og-att --set ordered_neurons=false --set gcn=false --set attention=false",
+}
 
-# Each model's corpus, and its further arguments to pingxi train.
 MODELS = {
-    BUNDLED: (
+    BUNDLED: Model(
         "everyday",
         "--recipe opinion --base small --train everyday:written "
         f"--teacher-labelled everyday:teacher-labelled --set embeddings_from={BERT} "
-        "--set epochs=8 --set evaluations=12",
+        "--set epochs=14 --set evaluations=14",
     ),
-    "opinion-lasted": (
-        "lasted",
-        f"--recipe opinion --base {BERT} --set epochs=3 --set evaluations=3",
+    "opinion-lasted": Model("lasted", f"--recipe opinion --base {BERT} --set epochs=3 --set evaluations=3"),
+    "opinion-aste-14res": Model(
+        "aste-v2-14res",
+        "--recipe opinion --base google-bert/bert-base-uncased "
+        "--set epochs=10 --set batch_tokens=384 --set evaluations=5",
     ),
-    "boundary-cote": ("cote-baidu", _BOUNDARY),
-    "boundary-cote-no-bigru": ("cote-baidu", f"{_BOUNDARY} --set bigru=false"),
-    "char-crf-cote": ("cote-baidu", f"--recipe char-crf {_LI_FEATURES}"),
-    "char-crf-cote-one-target": (
-        "cote-baidu",
-        f"--recipe char-crf {_LI_FEATURES} --set one_target=true",
+    "token-tagger-laptop": Model(
+        "zhijiang2019-laptop", f"--recipe token-tagger --base {BERT} --set batch_tokens=384 --set evaluations=3"
     ),
-    "char-crf-bdci": ("bdci2017", "--recipe char-crf"),
-    "char-crf-bdci-no-position": ("bdci2017", "--recipe char-crf --set position_vectors=false"),
-    "char-crf-bdci-no-pos": ("bdci2017", "--recipe char-crf --set pos_vectors=false"),
-    "char-crf-bdci-no-crf": ("bdci2017", "--recipe char-crf --set crf=false"),
+    "boundary-cote": Model("cote-baidu", _BOUNDARY),
+    "boundary-cote-no-bigru": Model("cote-baidu", f"{_BOUNDARY} --set bigru=false"),
+    "char-crf-cote": Model("cote-baidu", _LI),
+    "char-crf-cote-one-target": Model("cote-baidu", f"{_LI} --set one_target=true"),
+    "char-crf-bdci": Model("bdci2017", "--recipe char-crf"),
+    "char-crf-bdci-no-position": Model("bdci2017", "--recipe char-crf --set position_vectors=false"),
+    "char-crf-bdci-no-pos": Model("bdci2017", "--recipe char-crf --set pos_vectors=false"),
+    "char-crf-bdci-no-crf": Model("bdci2017", "--recipe char-crf --set crf=false"),
+    **{
+        f"biregu-{domain}{variant}": Model(f"semeval2014-{domain}", options)
+        for domain in ("laptop", "restaurant")
+        for variant, options in _BIREGU.items()
+    },
+    **{
+        f"biregu-laptop-no-{name}": Model("semeval2014-laptop", f"{_STATIC} --set {switch}=false")
+        for name, switch in {"domain": "domain_vectors", "regu": "regu", "attention": "attention"}.items()
+    },
+    **{
+        f"og-att-chnsenticorp{variant}": Model("chnsenticorp", options, "dev-clean", ("test-clean", "test"))
+        for variant, options in _OG_ATT.items()
+    },
+    **{f"og-att-nlpcc{variant}": Model("nlpcc2014", options) for variant, options in _OG_ATT.items()},
+    "aspect-lexicon-chinese": Model(
+        "aichallenger2018", "--recipe aspect-lexicon --set seeds=benchmarks/seeds/chinese-1.txt"
+    ),
+    "aspect-lexicon-citysearch": Model(
+        "citysearch",
+        "--recipe aspect-lexicon --set seeds=benchmarks/seeds/english-1.txt --set vectors=en_core_web_lg",
+    ),
 }
+
+
+def card_of(name: str, result: dict[str, Any]) -> str:
+    own = CARDS / "notes" / f"{name}.md"
+    notes = own.read_text(encoding="utf-8") if own.exists() else ""
+    shipped = "" if name == BUNDLED else " Its weights are not shipped."
+    notes += f"\n`python benchmarks/accuracy.py {name}` in the pingxi repository trains and scores it.{shipped}"
+    licence = "apache-2.0" if name == BUNDLED else None
+    return model_card(name, result["training"], tests=result["tests"], notes=notes.strip(), licence=licence)
+
+
+def measure(name: str, folder: Path) -> dict[str, Any]:
+    model = MODELS[name]
+    command = f"train --train {model.corpus}:train --dev {model.corpus}:{model.dev} {model.options}"
+    if not (folder / TRAINING_FILE).exists() and cli.main([*shlex.split(command), "-o", str(folder)]):
+        raise SystemExit(1)
+    tests = []
+    for split in model.tests:
+        data = load_labelled(f"{model.corpus}:{split}")
+        tests.append(evaluate(pingxi.load(folder, runtime="torch"), data))
+        if (folder / ONNX_FILE).exists():
+            tests.append(evaluate(pingxi.load(folder, runtime="onnx"), data))
+            tests[-1]["data"] += " in int8"
+    for test in tests:
+        print_evaluation(test)
+    training = json.loads((folder / TRAINING_FILE).read_bytes())
+    return {"command": f"pingxi {command}", "training": training, "tests": tests}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=MODELS)
+    parser.add_argument("names", nargs="*", help="with none, only write every card again")
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the weights go")
     arguments = parser.parse_args()
-    corpus, options = MODELS[arguments.name]
-    folder = arguments.runs / arguments.name
-
-    command = f"train --train {corpus}:train --dev {corpus}:dev {options}"
-    if not (folder / TRAINING_FILE).exists() and cli.main(
-        [*shlex.split(command), "-o", str(folder)]
-    ):
-        raise SystemExit(1)
-    data = load_labelled(f"{corpus}:test")
-    result = {
-        "command": f"pingxi {command}",
-        "training": json.loads((folder / TRAINING_FILE).read_bytes()),
-        "test": evaluate(pingxi.load(folder, runtime="torch"), data),
-    }
-    if arguments.name == BUNDLED:
-        export(folder)
-        result["test_on_torch"] = result["test"]
-        result["test"] = evaluate(pingxi.load(folder, runtime="onnx"), data)
-    print_evaluation(result["test"])
-    (RESULTS / f"{arguments.name}.json").write_text(json.dumps(result, indent=2) + "\n")
+    if unknown := set(arguments.names) - set(MODELS):
+        parser.error(f"there is no model {min(unknown)}; choose from {', '.join(MODELS)}")
+    runs = arguments.runs.resolve()
+    os.chdir(CARDS.parent)
+    for name in arguments.names or MODELS:
+        path = CARDS / "results" / f"{name}.json"
+        if arguments.names:
+            text = json.dumps(measure(name, runs / name), indent=2, ensure_ascii=False)
+            path.write_text(f"{text}\n", encoding="utf-8")
+        card = card_of(name, json.loads(path.read_bytes()))
+        (CARDS / f"{name}.md").write_text(card, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,10 @@ NO_LICENCE = "none stated at the source"
 
 @dataclass(frozen=True)
 class Source:
-    """One file: its ``path`` under ``PINGXI_DATA``, and where it is published, if anywhere."""
+    """One file: its ``path`` under ``PINGXI_DATA``, and where it is published, if anywhere.
+
+    A file that ships with pingxi has an absolute path.
+    """
 
     path: str
     url: str | None = None
@@ -25,6 +28,8 @@ class Source:
 
     def fetch(self) -> Path:
         """The user's own copy as it stands, or else a download that matches the checksum."""
+        if Path(self.path).is_absolute():
+            return Path(self.path)
         if folder := os.environ.get(DATA_VARIABLE):
             path = Path(folder) / self.path
             if not path.is_file():

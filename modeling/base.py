@@ -18,11 +18,15 @@ BATCH_TOKENS = 2048
 
 
 class PingxiConfig(PreTrainedConfig):
-    """``window_size`` is the most tokens read at once. Longer reviews are windowed."""
+    """``window_size`` is the most tokens read at once. Longer reviews are windowed.
+
+    ``answer_field`` is the part of a record that the model gives: opinions, sentiment or aspects.
+    """
 
     _auto_class = "AutoConfig"
 
     format_version: int = FORMAT_VERSION
+    answer_field: str = "opinions"
     window_size: int = 128
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -49,10 +53,14 @@ class PingxiModel(PreTrainedModel):
             super()._init_weights(module)
 
     @torch.no_grad()
-    def extract(self, texts: Sequence[str], tokenizer: Any) -> list[list[Opinion]]:
-        """The opinions of each text, in reading order."""
+    def extract(self, texts: Sequence[str], tokenizer: Any) -> list[Any]:
+        """Each text's opinions in reading order; or its sentiment, or its aspects."""
         if isinstance(texts, str):
             raise TypeError("extract takes a list of texts")
+        return self.answer(texts, tokenizer)
+
+    def answer(self, texts: Sequence[str], tokenizer: Any) -> list[Any]:
+        """Families that judge a whole review replace this, and the others ``read``."""
         return self.read(Windows(texts, encoding_of(tokenizer), self.config.window_size), tokenizer)
 
     def read(self, windows: Windows, tokenizer: Any) -> list[list[Opinion]]:

@@ -1,20 +1,20 @@
 """A review's one most probable span, from how likely each token is to start and to end it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
-from .base import BATCH_TOKENS
 from .encoding import Integers
 from .records import Opinion, opinion_of
 from .windows import Windows
 
 
 def read_best_span(
-    windows: Windows, boundary_logits: Callable[[Integers], Tensor]
+    windows: Windows,
+    boundary_logits: Callable[[Integers], np.ndarray],
+    batch_tokens: int,
+    map_batches: Callable[..., Iterable[Any]] = map,
 ) -> list[list[Opinion]]:
     """``boundary_logits`` takes a batch of windows to ``(2, windows, tokens)``: starts and ends.
 
@@ -22,14 +22,14 @@ def read_best_span(
     """
     best: dict[int, tuple[float, int, int, int]] = {}
     totals = np.full((len(windows.texts), 2), -np.inf)
-    for batch in windows.batches(BATCH_TOKENS):
-        logits = boundary_logits(batch).cpu()
+    batches = list(windows.batches(batch_tokens))
+    for batch, logits in zip(batches, map_batches(boundary_logits, batches), strict=True):
         length = logits.shape[2]
-        owned = torch.from_numpy(windows.owns(batch[:, None], np.arange(1, length + 1)))
-        sums = logits.where(owned, -torch.inf).logsumexp(2).T.numpy()
-        np.logaddexp.at(totals, windows.text_index[batch], sums)
-        spans = span_logits(*logits).where(owned[..., None], -torch.inf)
-        values, places = (part.tolist() for part in spans.flatten(1).max(1))
+        owned = windows.owns(batch[:, None], np.arange(1, length + 1))
+        sums = np.logaddexp.reduce(np.where(owned, logits, -np.inf), axis=2)
+        np.logaddexp.at(totals, windows.text_index[batch], sums.T)
+        spans = np.where(owned[..., None], span_logits(*logits), -np.inf).reshape(len(batch), -1)
+        values, places = spans.max(1).tolist(), spans.argmax(1).tolist()
         for window, value, place in zip(batch.tolist(), values, places, strict=True):
             index = int(windows.text_index[window])
             candidate = (value, window, place // length + 1, place % length + 1)
@@ -42,13 +42,13 @@ def read_best_span(
     return found
 
 
-def span_logits(start: Tensor, end: Tensor) -> Tensor:
+def span_logits(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """``(batch, first, last)`` from ``(batch, length)`` logits.
 
     A span also needs no other start or end inside it. Without that, a target named twice is often
     read from its first start to its last end.
     """
-    no_start, no_end = (functional.logsigmoid(-logits).cumsum(1) for logits in (start, end))
-    no_end = functional.pad(no_end, (1, -1))
+    no_start, no_end = (-np.logaddexp(0, logits).cumsum(1) for logits in (start, end))
+    no_end = np.pad(no_end, ((0, 0), (1, 0)))[:, :-1]
     spans = (start - no_start - no_end)[:, :, None] + (end + no_start + no_end)[:, None, :]
-    return spans.where(torch.ones_like(spans[0], dtype=torch.bool).triu(), -torch.inf)
+    return np.where(np.tri(start.shape[1], dtype=bool).T, spans, -np.inf)

@@ -1,12 +1,22 @@
 """A batched linear-chain CRF over BIO tags (Lafferty et al. 2001)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from transformers.utils import ModelOutput
 
 _FORBIDDEN = -1e4
+
+
+@dataclass
+class TaggerOutput(ModelOutput):
+    """``logits`` is ``(batch, length, tags)``."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
 
 
 class Chain:
@@ -84,3 +94,8 @@ class CRF(nn.Module):
 
     def forward(self) -> Chain:
         return Chain(self.tags, self.transitions)
+
+    def loss(self, logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
+        """The negative log-likelihood per token, of rows that two special tokens frame."""
+        inner = mask[:, 2:]
+        return -self.forward().log_likelihood(logits[:, 1:-1], labels[:, 1:-1], inner).sum() / inner.sum()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 
 CHARACTERS_FILE = "characters.json"
-PAD, UNKNOWN, FIRST, LAST = "[PAD]", "[UNK]", "[CLS]", "[SEP]"
+SPECIAL_TOKENS = PAD, UNKNOWN, FIRST, LAST = "[PAD]", "[UNK]", "[CLS]", "[SEP]"
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,13 @@ def code_points(text: str) -> NDArray[np.uint32]:
 
 def _bounds(lengths: Sequence[int]) -> Integers:
     return np.cumsum([0, *lengths], dtype=np.int64)
+
+
+def gather_tokens(texts: Sequence[list[tuple[int, int, int]]]) -> Tokens:
+    """From each text's ``(id, start, end)`` tokens."""
+    flat = [token for tokens in texts for token in tokens]
+    ids, starts, ends = np.array(flat, dtype=np.int64).reshape(-1, 3).T
+    return Tokens(ids, starts, ends, _bounds([len(tokens) for tokens in texts]))
 
 
 class CharacterEncoding:
@@ -87,8 +94,7 @@ class SubwordEncoding:
     def encode(self, texts: Sequence[str]) -> Tokens:
         # A lone surrogate becomes one "?", which keeps every offset.
         valid = [text.encode("utf-8", "replace").decode() for text in texts]
-        rows: list[tuple[int, int, int]] = []
-        lengths = []
+        rows = []
         encoded = self._tokenizer.encode_batch(valid, add_special_tokens=False)
         for text, pieces in zip(valid, encoded, strict=True):
             # Byte-level and SentencePiece tokens own the space before them; spans must not.
@@ -97,10 +103,8 @@ class SubwordEncoding:
                 for token, (start, end) in zip(pieces.ids, pieces.offsets, strict=True)
                 if (visible := text[start:end].lstrip())
             ]
-            rows += own
-            lengths.append(len(own))
-        ids, starts, ends = np.array(rows, dtype=np.int64).reshape(-1, 3).T
-        return Tokens(ids, starts, ends, _bounds(lengths))
+            rows.append(own)
+        return gather_tokens(rows)
 
 
 def encoding_of(tokenizer: Any) -> Encoding:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,7 +11,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 from transformers.utils import ModelOutput
 
-from .base import PingxiConfig, PingxiModel
+from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
 from .best_span import read_best_span
 from .encoding import Integers
 from .records import Opinion
@@ -75,9 +76,14 @@ class BoundaryModel(PingxiModel):
             loss = (losses * mask).sum() / mask.sum()
         return BoundaryOutput(loss=loss, start_logits=start, end_logits=end)
 
-    def read(self, windows: Windows, tokenizer: Any) -> list[list[Opinion]]:
-        def boundary_logits(batch: Integers) -> Tensor:
-            output = self(torch.from_numpy(windows.input_ids(batch)).to(self.device))
-            return torch.stack([output.start_logits, output.end_logits])[..., 1:-1]
+    def score_boundaries(self, input_ids: Tensor) -> Tensor:
+        """``(2, batch, tokens)`` start and end logits, unpadded. This is the ONNX graph."""
+        output = self.forward(input_ids)
+        return torch.stack([output["start_logits"], output["end_logits"]])[..., 1:-1]
 
-        return read_best_span(windows, boundary_logits)
+    def read(self, windows: Windows, tokenizer: Any) -> list[list[Opinion]]:
+        def boundary_logits(batch: Integers) -> np.ndarray:
+            input_ids = torch.from_numpy(windows.input_ids(batch)).to(self.device)
+            return self.score_boundaries(input_ids).cpu().numpy()
+
+        return read_best_span(windows, boundary_logits, BATCH_TOKENS)

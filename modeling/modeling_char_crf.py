@@ -1,6 +1,5 @@
 """A character BiLSTM-CRF with word features: Zhou and Wang (2019), and Li et al. (2018)."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import initialization
-from transformers.utils import ModelOutput
 
 from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
 from .best_span import read_best_span
-from .crf import CRF, Chain
+from .crf import CRF, Chain, TaggerOutput
 from .encoding import Integers
 from .records import Opinion
 from .recurrent import BidirectionalRNN
@@ -46,14 +44,6 @@ class CharCrfConfig(PingxiConfig):
     hidden_width: int = 200
     dropout: float = 0.5
     window_size: int = 254
-
-
-@dataclass
-class TaggerOutput(ModelOutput):
-    """``logits`` is ``(batch, length, tags)``."""
-
-    loss: Tensor | None = None
-    logits: Tensor | None = None
 
 
 class CharCrfModel(PingxiModel):
@@ -121,11 +111,10 @@ class CharCrfModel(PingxiModel):
         return TaggerOutput(loss=loss, logits=logits)
 
     def _loss(self, logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
+        if self.config.crf:
+            return self.crf.loss(logits, labels, mask)
         # Dropping the first column and two from each length leaves out the special tokens.
         logits, labels, mask = logits[:, 1:-1], labels[:, 1:-1], mask[:, 2:]
-        if self.config.crf:
-            chain: Chain = self.crf()
-            return -chain.log_likelihood(logits, labels, mask).sum() / mask.sum()
         losses = functional.cross_entropy(logits.transpose(1, 2), labels, reduction="none")
         return (losses * mask).sum() / mask.sum()
 
@@ -140,7 +129,7 @@ class CharCrfModel(PingxiModel):
             return logits[:, 1:-1]
 
         if self.config.one_target:
-            return read_best_span(windows, lambda batch: self._boundary_logits(emissions(batch)))
+            return read_best_span(windows, lambda batch: self._boundary_logits(emissions(batch)), BATCH_TOKENS)
         tags = self.config.tags
         return read_tags(windows, lambda batch: self._tag(emissions(batch)), tags, BATCH_TOKENS)
 
@@ -151,12 +140,12 @@ class CharCrfModel(PingxiModel):
         probabilities, tags = emissions.softmax(2).max(2)
         return tags.cpu().numpy(), probabilities.cpu().numpy()
 
-    def _boundary_logits(self, emissions: Tensor) -> Tensor:
+    def _boundary_logits(self, emissions: Tensor) -> np.ndarray:
         """For the tags O, B and I: a span ends where it is open and the next tag is not I."""
         marginals = self.crf().marginals(emissions) if self.config.crf else emissions.softmax(2)
         _, begins, inside = marginals.unbind(2)
         ends = begins + inside - functional.pad(inside, (-1, 1))
-        return torch.stack([begins, ends]).logit(eps=1e-7)
+        return torch.stack([begins, ends]).logit(eps=1e-7).cpu().numpy()
 
 
 def framed(features: Integers) -> Integers:

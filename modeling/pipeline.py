@@ -8,7 +8,7 @@ from transformers.dynamic_module_utils import custom_object_save
 
 
 class OpinionPipeline(Pipeline):
-    """A text gives its list of opinions; several texts give a list of such lists."""
+    """A text gives its opinions, sentiment or aspects; several texts give a list of those."""
 
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_feature_extractor = False

@@ -25,11 +25,22 @@ class Opinion(TypedDict):
     score: float | None
 
 
+class Sentiment(TypedDict):
+    """A model's verdict on a whole review. Labelled data has the polarity alone."""
+
+    label: str
+    score: float
+
+
 class Record(TypedDict):
     text: str
     opinions: list[Opinion]
     sentiment: NotRequired[str | None]
     aspects: NotRequired[list[str] | None]
+
+
+def reading_order(opinion: Opinion) -> list[int]:
+    return [span["start"] for span in (opinion["expression"], opinion["target"]) if span]
 
 
 UNPLACED = -1

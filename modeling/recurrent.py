@@ -1,11 +1,18 @@
-"""A bidirectional RNN that padding cannot reach."""
+"""Recurrent layers for right-padded batches, which the padding cannot reach."""
 
 import torch
 from torch import Tensor, nn
 
 
+def mirrored(states: Tensor, mask: Tensor) -> Tensor:
+    """Each row reversed within its own length, which is faster on a CPU than packing."""
+    positions = torch.arange(states.shape[1], device=states.device)
+    mirror = (mask.sum(1, keepdim=True) - 1 - positions) % states.shape[1]
+    return states[torch.arange(len(states), device=states.device)[:, None], mirror]
+
+
 class BidirectionalRNN(nn.Module):
-    """Two one-way RNNs. Reversing each row within its length is faster on a CPU than packing."""
+    """Two of torch's one-way RNNs."""
 
     def __init__(
         self, cell: type[nn.LSTM | nn.GRU], *, input_width: int, hidden_width: int
@@ -15,8 +22,76 @@ class BidirectionalRNN(nn.Module):
         self.reverse = cell(input_width, hidden_width, batch_first=True)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Each direction's ``(batch, length, hidden_width)`` states, for right-padded inputs."""
-        positions = torch.arange(inputs.shape[1], device=inputs.device)
-        mirror = (mask.sum(1, keepdim=True) - 1 - positions) % inputs.shape[1]
-        rows = torch.arange(len(inputs), device=inputs.device)[:, None]
-        return self.onward(inputs)[0], self.reverse(inputs[rows, mirror])[0][rows, mirror]
+        """Each direction's ``(batch, length, hidden_width)`` states."""
+        return self.onward(inputs)[0], mirrored(self.reverse(mirrored(inputs, mask))[0], mask)
+
+
+class BiReGU(nn.Module):
+    """The residual gated unit of Luo et al. (2019), in both directions.
+
+    ``f = σ(W_f x + U_f c₋₁)``, ``c = (1 − f) c₋₁ + f tanh(W_i x)``, ``o = σ(W_o x + U_o c₋₁)`` and
+    ``h = (1 − o) c + o x̃``, where ``x̃`` is ``x`` if it is as wide as ``c``, else ``tanh(W_x x)``.
+    """
+
+    def __init__(self, *, input_width: int, hidden_width: int) -> None:
+        super().__init__()
+        self.hidden_width = hidden_width
+        n_projections = 3 if input_width == hidden_width else 4
+        self.inputs = nn.Linear(input_width, 2 * n_projections * hidden_width)
+        self.forget = nn.Linear(hidden_width, 2 * hidden_width, bias=False)
+        self.output = nn.Linear(hidden_width, 2 * hidden_width, bias=False)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Each direction's ``(batch, length, hidden_width)`` states."""
+
+        def both_ways(onward: Tensor, reverse: Tensor) -> Tensor:
+            return torch.stack([onward, mirrored(reverse, mask)]).float()
+
+        projected = both_ways(*self.inputs(inputs).chunk(2, dim=2))
+        forget, content, output, *residual = projected.split(self.hidden_width, dim=3)
+        shortcut = residual[0].tanh() if residual else both_ways(inputs, inputs)
+        forget_weight, output_weight = (
+            layer.weight.unflatten(0, (2, -1)).mT for layer in (self.forget, self.output)
+        )
+        # Only the forget gate feeds the next step, so the rest is computed for all steps at once.
+        cells = [torch.zeros_like(content[:, :, 0])]
+        for gate, new in zip(forget.unbind(2), content.tanh().unbind(2), strict=True):
+            opened = (gate + cells[-1] @ forget_weight).sigmoid()
+            cells.append(cells[-1].lerp(new, opened))
+        history = torch.stack(cells, dim=2)
+        recurrent = (history[:, :, :-1].flatten(1, 2) @ output_weight).view_as(output)
+        onward, reverse = history[:, :, 1:].lerp(shortcut, (output + recurrent).sigmoid())
+        return onward, mirrored(reverse, mask)
+
+
+class OrderedNeuronsLSTM(nn.Module):
+    """ON-LSTM (Shen et al. 2019). Master gates rank the cell's levels, each ``chunk`` wide."""
+
+    def __init__(self, *, input_width: int, hidden_width: int, chunk: int) -> None:
+        super().__init__()
+        self.n_levels, self.chunk = hidden_width // chunk, chunk
+        self.inputs = nn.Linear(input_width, 2 * self.n_levels + 4 * hidden_width)
+        self.recurrent = nn.Linear(hidden_width, self.inputs.out_features, bias=False)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """``(batch, length, hidden_width)`` states."""
+        projected = self.inputs(inputs).float()
+        cell = hidden = projected.new_zeros(len(inputs), self.n_levels, self.chunk)
+        width = self.n_levels * self.chunk
+        states = []
+        # A step's product is too small to repay casting to half precision.
+        with torch.autocast(inputs.device.type, enabled=False):
+            for step in projected.unbind(1):
+                gates = torch.addmm(step, hidden.flatten(1), self.recurrent.weight.T)
+                masters, plain, content = gates.split([2 * self.n_levels, 3 * width, width], dim=1)
+                cumax = masters.unflatten(1, (2, -1)).softmax(2).cumsum(2)
+                master_forget, not_master_input = cumax[..., None].unbind(1)
+                master_input = 1 - not_master_input
+                forget, write, output = plain.sigmoid().unflatten(1, (3, -1, self.chunk)).unbind(1)
+                overlap = master_forget * master_input
+                forget = torch.addcmul(master_forget - overlap, forget, overlap)
+                write = torch.addcmul(master_input - overlap, write, overlap)
+                cell = torch.addcmul(forget * cell, write, content.tanh().view_as(cell))
+                hidden = output * cell.tanh()
+                states.append(hidden)
+        return torch.stack(states, dim=1).flatten(2)

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .attention import SelfAttention, padding_bias
+
 _PAIR_HASH_FACTOR = 7919
 
 
@@ -46,31 +48,7 @@ class ConvolutionBlock(nn.Module):
         mixed = self.convolution(normed[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         hidden = self.expand(mixed.reshape(-1, self.expand.in_features)).relu()
         update: Tensor = self.contract(hidden)
-        return states + update.view_as(states)
-
-
-class AttentionBlock(nn.Module):
-    """Self-attention whose only sense of position is an added bias."""
-
-    def __init__(self, *, width: int, n_heads: int) -> None:
-        super().__init__()
-        self.n_heads = n_heads
-        self.scale = (width // n_heads) ** -0.5
-        self.norm = nn.LayerNorm(width)
-        self.query, self.key, self.value, self.output = (nn.Linear(width, width) for _ in range(4))
-
-    def forward(self, states: Tensor, bias: Tensor) -> Tensor:
-        batch, length, width = states.shape
-        normed = self.norm(states).flatten(0, 1)
-        query, key, value = (
-            projection(normed).view(batch, length, self.n_heads, -1).transpose(1, 2)
-            for projection in (self.query, self.key, self.value)
-        )
-        # Spelled out: on short rows and a CPU, the fused kernel's backward pass is far slower.
-        scores = query @ key.transpose(2, 3) * self.scale
-        attended = (scores + bias.to(scores.dtype)).softmax(-1) @ value
-        update: Tensor = self.output(attended.transpose(1, 2).reshape(-1, width))
-        return states + update.view_as(states)
+        return update.view_as(states)
 
 
 class SmallEncoder(nn.Module):
@@ -87,9 +65,11 @@ class SmallEncoder(nn.Module):
         kernel_size: int,
         n_pairs: int,
         pair_width: int,
+        dropout: float = 0.0,
     ) -> None:
         super().__init__()
         self.width = width
+        self.dropout = dropout
         self.n_heads = n_heads
         self.embeddings = CharacterEmbeddings(
             n_tokens=n_tokens, width=width, n_pairs=n_pairs, pair_width=pair_width
@@ -99,21 +79,27 @@ class SmallEncoder(nn.Module):
             for _ in range(n_blocks)
         )
         self.attentions = nn.ModuleDict(
-            {str(i): AttentionBlock(width=width, n_heads=n_heads) for i in range(2, n_blocks, 2)}
+            {str(i): SelfAttention(width=width, n_heads=n_heads) for i in range(2, n_blocks, 2)}
         )
         self.norm = nn.LayerNorm(width)
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> tuple[Tensor]:
         """``(batch, length)`` ids to ``(batch, length, width)`` states, first in a tuple."""
-        states = self.embeddings(input_ids)
+        states = self._dropped(self.embeddings(input_ids))
         bias = self._distance_bias(input_ids)
         if attention_mask is not None:
-            bias = bias - 1e4 * (1 - attention_mask[:, None, None, :])
+            bias = bias + padding_bias(attention_mask)
         for index, convolution in enumerate(self.convolutions):
             if str(index) in self.attentions:
-                states = self.attentions[str(index)](states, bias)
-            states = convolution(states, attention_mask)
+                states = states + self._dropped(self.attentions[str(index)](states, bias))
+            states = states + self._dropped(convolution(states, attention_mask))
         return (self.norm(states),)
+
+    def _dropped(self, states: Tensor) -> Tensor:
+        """One mask serves a whole row, since on a CPU a mask per token is a tenth of a step."""
+        if not (self.training and self.dropout):
+            return states
+        return states * functional.dropout(torch.ones_like(states[:, :1]), self.dropout)
 
     def _distance_bias(self, input_ids: Tensor) -> Tensor:
         """``(1, heads, length, length)``: each head's reach is four times the last's (ALiBi)."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .encoding import Integers
-from .records import Opinion, Span, opinion_of
+from .records import Opinion, Span, opinion_of, reading_order
 from .windows import Windows
 
 OUTSIDE = "O"
@@ -103,7 +103,7 @@ def read_tags(
         for window, path, likely in zip(batch.tolist(), paths, probabilities, strict=True):
             chunks = chunks_of([tags[tag] for tag in path], likely)
             found[windows.text_index[window]] += _opinions(windows, window, chunks)
-    return [sorted(opinions, key=_reading_order) for opinions in found]
+    return [sorted(opinions, key=reading_order) for opinions in found]
 
 
 def _opinions(windows: Windows, window: int, chunks: Sequence[Chunk]) -> Iterator[Opinion]:
@@ -118,7 +118,3 @@ def _opinions(windows: Windows, window: int, chunks: Sequence[Chunk]) -> Iterato
             yield opinion_of(
                 span(target), span(expression), next(iter(polarity), None), None, score
             )
-
-
-def _reading_order(opinion: Opinion) -> list[int]:
-    return [span["start"] for span in (opinion["expression"], opinion["target"]) if span]

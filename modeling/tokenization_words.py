@@ -33,7 +33,7 @@ class WordFeatureTokenizer(CharacterTokenizer):
 
     def __init__(
         self,
-        characters_file: str | None = None,
+        table_file: str | None = None,
         words_file: str | None = None,
         *,
         pos_tags: Sequence[str] = (),
@@ -45,7 +45,7 @@ class WordFeatureTokenizer(CharacterTokenizer):
             pos_tags, dictionary = saved["pos_tags"], saved["dictionary"]
         self.pos_ids = {tag: index for index, tag in enumerate(pos_tags, 1)}
         self.dictionary = frozenset(dictionary)
-        super().__init__(characters_file, **kwargs)
+        super().__init__(table_file, **kwargs)
 
     def features(self, text: str, is_listed: Callable[[str], bool] | None = None) -> Integers:
         """Per character: its place in its word, the word's part of speech, and eight bits.
@@ -84,7 +84,7 @@ class WordFeatureTokenizer(CharacterTokenizer):
         self, save_directory: str, filename_prefix: str | None = None
     ) -> tuple[str, ...]:
         (characters,) = super().save_vocabulary(save_directory, filename_prefix)
-        path = Path(save_directory) / "-".join(filter(None, (filename_prefix, WORDS_FILE)))
+        path = self._saved_path("words_file", save_directory, filename_prefix)
         content = {"pos_tags": list(self.pos_ids), "dictionary": sorted(self.dictionary)}
         path.write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
         return characters, str(path)

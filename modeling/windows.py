@@ -15,6 +15,11 @@ _BREAKS[code_points("，,、：:.～~")] = _CLAUSE  # "." may be a decimal point
 _BREAKS[code_points("。！？；!?;…\n\r")] = _SENTENCE
 
 
+def breaks_after(characters: str) -> Integers:
+    """How good a place to cut follows each character, from 0 for none to a sentence's end."""
+    return _BREAKS.take(code_points(characters), mode="clip").astype(np.int64)
+
+
 class Cut(NamedTuple):
     """A window reads ``start:end`` and answers for what begins in ``own_start:own_end``."""
 
@@ -75,8 +80,8 @@ class Windows:
 
     def _cut_long(self, index: int, size: int) -> Integers:
         first, last = self.tokens.bounds[index : index + 2]
-        closing = code_points(self.texts[index])[self.tokens.ends[first:last] - 1]
-        cuts = np.array(list(cut(_BREAKS.take(closing, mode="clip").astype(np.int64), size)))
+        breaks = breaks_after(self.texts[index])[self.tokens.ends[first:last] - 1]
+        cuts = np.array(list(cut(breaks, size)))
         return np.column_stack([np.full(len(cuts), index), cuts + first])
 
     def __len__(self) -> int:

@@ -1,14 +1,18 @@
 import json
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
 # Set before any Hugging Face import: no test reaches the Hub or touches the user's caches.
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", XDG_CACHE_HOME=_HOME.name)
-os.environ.pop("PINGXI_DATA", None)
+for _name in ("PINGXI_DATA", "HF_TOKEN", "RAY_ADDRESS"):
+    os.environ.pop(_name, None)
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run in several processes instead
 
 import pytest
+from hub_mock import MockHub
 from hypothesis import settings
 from support import invented_records, write_records
 
@@ -83,3 +87,19 @@ def tiny_bert(tmp_path_factory):
         folder
     )
     return folder
+
+
+@pytest.fixture(scope="module")
+def hub(tmp_path_factory):
+    with MockHub(tmp_path_factory.mktemp("hub-home")) as mock:
+        yield mock
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])

@@ -1,16 +1,20 @@
 """Invented data and assertions that several test files use."""
 
+import csv
 import json
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 from hypothesis import strategies
 
 from pingxi.modeling.records import opinion_of, span_of, spans_in
 
 ROOT = Path(__file__).parents[1]
+PINGXI = [sys.executable, "-m", "pingxi"]
 TARGETS = {"电池": "function", "屏幕": "function", "客服": "service", "物流": "delivery"}
 EXPRESSIONS = {"很好": "positive", "太差": "negative", "一般": "neutral"}
 
@@ -37,7 +41,9 @@ def invented_records(count, seed=0):
             text += f"{target}{expression}{rng.choice('，。')}"
             spans = span_of(text, start, start + 2), span_of(text, start + 2, start + 4)
             opinions.append(opinion_of(*spans, EXPRESSIONS[expression], TARGETS[target]))
-        records.append({"text": text, "opinions": opinions})
+        sentiment = "negative" if "太差" in text else "positive"
+        aspects = sorted({opinion["category"] for opinion in opinions})
+        records.append({"text": text, "opinions": opinions, "sentiment": sentiment, "aspects": aspects})
     return records
 
 
@@ -63,12 +69,19 @@ def assert_offsets(text, opinions):
             assert text[span["start"] : span["end"]] == span["text"]
 
 
-def assert_same(results, expected):
+def assert_same(found, expected):
     """Equal but for the last digit of a score, which float sums in another order can move."""
-    assert [len(opinions) for opinions in results] == [len(opinions) for opinions in expected]
-    for one, other in zip(sum(results, []), sum(expected, []), strict=True):  # noqa: RUF017
-        assert one | {"score": 0} == other | {"score": 0}
-        assert abs(one["score"] - other["score"]) < 0.0015
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys()
+        found, expected = [found[key] for key in expected], list(expected.values())
+    if isinstance(expected, list):
+        assert len(found) == len(expected), (found, expected)
+        for one, other in zip(found, expected, strict=True):
+            assert_same(one, other)
+    elif isinstance(expected, float):
+        assert abs(found - expected) < 0.0015
+    else:
+        assert found == expected
 
 
 def python(code, *arguments, **options):
@@ -77,3 +90,29 @@ def python(code, *arguments, **options):
     done = subprocess.run(command, capture_output=True, text=True, input="", **options)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
+
+
+def snippets(page):
+    """The Python blocks of a Markdown page."""
+    return re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+
+
+def save_table(path, rows, encoding="utf-8", **dialect):
+    if path.suffix == ".xlsx":
+        workbook = openpyxl.Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(path)
+    else:
+        with path.open("w", encoding=encoding, newline="") as file:
+            csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_records(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]

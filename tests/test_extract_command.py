@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import pty
@@ -7,11 +8,11 @@ import sys
 import termios
 
 import pytest
-from support import ROOT, words
+from support import PINGXI, ROOT, words
 
 import pingxi
 
-COMMAND = [sys.executable, "-m", "pingxi", "extract"]
+COMMAND = [*PINGXI, "extract"]
 CLEAN = 'id,review\n007,"屏幕很清晰,""真的""\n物流太慢"\n008,\n'
 
 
@@ -90,18 +91,24 @@ def test_a_cell_may_be_huge(extract, saved):
         ("a.csv", "id,note\n1,好\n", "line 1: cannot tell which column"),
         ("a.csv", "text,评论\n好,好\n", "names the columns 'text', '评论'"),
         ("a.csv", "很好\n太差\n", "line 1: cannot tell which column"),
-        ("a.csv", "id;text\n1;好\n", "line 1: cells are separated by ';'"),
         ("a.csv", "text,a,a\n好,1,2\n", "line 1: the header has 2 columns named 'a'"),
         ("a.csv", 'id,text\n1,"好\n好"\n2,好,差\n', "line 4: 3 cells where the header has 2"),
         ("a.csv", 'id,text\n1,好\n2,"好\n3,差\n', "line 3: a quote is unclosed"),
-        ("a.csv", "id,text\n1,屏幕很好\n".encode("gbk"), "line 2: not UTF-8"),
-        ("a.txt", "good".encode("utf-16-le"), "line 1: it holds a NUL, so is not UTF-8"),
+        ("a.txt", "good".encode("utf-16-le"), "line 1: not UTF-8, GBK or UTF-16 text"),
         ("a.jsonl", '{"text": "好"}\n{"text": "好\n', "line 2: not one whole JSON object"),
         ("a.jsonl", '["好"]\n', "line 1: not a JSON object"),
-        ("a.jsonl", '{"text": 5}\n', "line 1: text must be a string"),
+        ("a.jsonl", '{"text": [5]}\n', "line 1: the review must be a string"),
         ("a.jsonl", '{"text": "好"}\n{"id": 2}\n', "line 2: there is no column 'text'"),
-        ("a.xlsx", "PK", "cannot read .xlsx files"),
+        ("a.xlsx", "PK", "cannot read"),
+        ("a.xls", "PK", "cannot read .xls files"),
+        ("a.parquet", "PAR1 and no more", "cannot read"),
+        ("a.json", '[{"text": "好"},', "not valid JSON"),
+        ("a.csv.gz", gzip.compress(b"text\n" + b"good\n" * 99)[:-9], "cut short or damaged"),
+        ("a.txt", "好\n".encode() * 90_000 + "差\n".encode("gbk"), "line 90001: the file begins as"),
+        ("a.txt", "好\n" + "好" * 1_000_001, "line 2: the review is longer than the limit"),
+        ("a.csv", "text\n" + "好" * 3_000_000, "line 2: a cell is longer than the limit"),
     ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
 def test_bad_input_is_named_and_leaves_no_output(refusal, saved, name, content, message):
     source = saved(name, content)
@@ -113,14 +120,14 @@ def test_bad_input_is_named_and_leaves_no_output(refusal, saved, name, content, 
 
 def test_a_failed_run_keeps_the_earlier_output(refusal, saved):
     output = saved("out.jsonl", "earlier")
-    refusal("extract", saved("a.csv", "text\n" + "好\n" * 5000 + "a,b\n"), "-o", output)
+    refusal("extract", saved("a.csv", "id,text\n" + "1,好\n" * 5000 + "a,b,c\n"), "-o", output)
     assert output.read_text() == "earlier"
 
 
 def test_wrong_paths_are_refused(refusal, saved, tmp_path):
     source = saved("a.jsonl", '{"text": "好"}\n')
     assert "is the input" in refusal("extract", source, "-o", source)
-    assert "name it .jsonl" in refusal("extract", source, "-o", tmp_path / "out.csv")
+    assert "name the output" in refusal("extract", source, "-o", tmp_path / "out.xls")
     assert "none.csv: No such file" in refusal("extract", tmp_path / "none.csv")
     assert "neither a folder" in refusal("extract", source, "--model", tmp_path)
     assert "could not be fetched" in refusal("extract", source, "--model", "nobody/nothing")

@@ -10,10 +10,12 @@ from functools import cache
 from typing import overload
 
 from pingxi.errors import PingxiError
-from pingxi.extractor import Extractor, load
+from pingxi.extractor import Extractor
+from pingxi.loading import load
 from pingxi.locations import BUNDLED_MODEL
 from pingxi.modeling.records import Opinion, Record, Span
 from pingxi.registration import register_with_transformers
+from pingxi.report.sources import summarize
 
 __all__ = [
     "BUNDLED_MODEL",
@@ -24,6 +26,7 @@ __all__ = [
     "Span",
     "extract",
     "load",
+    "summarize",
 ]
 
 _bundled = cache(load)
@@ -35,7 +38,8 @@ def extract(texts: str) -> list[Opinion]: ...  # type: ignore[overload-overlap]
 def extract(texts: Iterable[str]) -> list[list[Opinion]]: ...
 def extract(texts: str | Iterable[str]) -> list[Opinion] | list[list[Opinion]]:
     """A review's opinions by the bundled model; for several reviews, a list of such lists."""
-    return _bundled().extract(texts)
+    opinions: list[Opinion] | list[list[Opinion]] = _bundled().extract(texts)
+    return opinions
 
 
 register_with_transformers()

@@ -6,14 +6,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pingxi.commands import evaluate, export, extract, train
+from pingxi.commands import aspects, distill, evaluate, export, extract, push, report, serve, train
 from pingxi.errors import PingxiError
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="pingxi", description="Opinions in Chinese reviews.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (extract, train, evaluate, export):
+    for command in (extract, report, train, evaluate, distill, export, aspects, serve, push):
         name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)

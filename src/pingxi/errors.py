@@ -13,14 +13,14 @@ def first_line(error: BaseException) -> str:
 
 
 @contextmanager
-def needs_train_extra(purpose: str) -> Iterator[None]:
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Wrap the imports that the plain install lacks."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise PingxiError(
-            f"{purpose} needs {error.name}, which comes with pingxi's train extra: "
-            'run pip install ".[train]" in a clone'
+            f"{purpose} needs {error.name}, which comes with pingxi's {extra} extra: "
+            f'run pip install ".[{extra}]" in a clone'
         ) from error
 
 

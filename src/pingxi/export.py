@@ -1,7 +1,8 @@
-"""Export an opinion model to int8 ONNX.
+"""Export a model to int8 ONNX.
 
-Activation ranges are fixed here, from calibration reviews. Ranges found at run time would span a
-whole batch, and make each review's result depend on its neighbours.
+A review's result must not depend on its neighbours, as it would with ranges that span a batch. So
+the small encoder's ranges are fixed here, from calibration reviews, and a large encoder, whose
+outliers no fixed range suits, finds one for each token as it runs.
 """
 
 import tempfile
@@ -16,8 +17,12 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 
 from pingxi.errors import PingxiError
+from pingxi.files.output import open_output
+from pingxi.int8_layers import use_int8_products, use_int8_tables
 from pingxi.locations import ONNX_FILE, WEIGHTS_FILE, file_digest, model_folder
 from pingxi.modeling.encoding import encoding_of
+from pingxi.modeling.modeling_boundary import BoundaryModel
+from pingxi.modeling.modeling_opinion import OpinionModel
 from pingxi.modeling.windows import Windows
 from pingxi.onnx_backend import DIGEST_KEY
 from pingxi.torch_backend import load_model
@@ -28,71 +33,61 @@ _CALIBRATION_REVIEWS = Path(__file__).parent / "calibration.txt"
 def export(folder: Path) -> Path:
     folder = model_folder(folder)
     model, tokenizer = load_model(folder)
-    if not getattr(model.config, "small_encoder", None):
+    if not isinstance(model, OpinionModel | BoundaryModel):
         raise PingxiError(
-            f"{folder} cannot be exported: only opinion models on the small encoder can. "
+            f"{folder} cannot be exported: only opinion and boundary models can. "
             "It runs on torch as it is"
         )
     texts = _CALIBRATION_REVIEWS.read_text(encoding="utf-8").splitlines()
     texts += ["".join(texts[start : start + 6]) for start in range(0, len(texts), 6)]
     windows = Windows(texts, encoding_of(tokenizer), model.config.window_size)
-    floor = np.array(model.config.threshold, dtype=np.float32)
     samples: list[dict[str, np.ndarray]] = [
-        {"input_ids": windows.input_ids(batch), "floor": floor} for batch in windows.batches(1024)
+        {"input_ids": windows.input_ids(batch)} for batch in windows.batches(1024)
     ]
+    if isinstance(model, OpinionModel):
+        floor = np.array(model.config.threshold, dtype=np.float32)
+        samples = [sample | {"floor": floor} for sample in samples]
 
     with tempfile.TemporaryDirectory() as scratch:
         plain, quantized = Path(scratch) / "plain.onnx", Path(scratch) / "int8.onnx"
-        _trace(model, samples[0], plain)
-        _quantize(plain, quantized, samples)
+        use_int8_tables(model.encoder)
+        if getattr(model.config, "small_encoder", None):
+            _trace(model, samples[0], plain)
+            _quantize(plain, quantized, samples)
+        else:
+            use_int8_products(model.encoder)
+            _trace(model, samples[len(samples) // 2], quantized)
         graph = onnx.load(quantized)
     onnx.helper.set_model_props(graph, {DIGEST_KEY: file_digest(folder / WEIGHTS_FILE)})
-    destination = folder / ONNX_FILE
-    destination.parent.mkdir(exist_ok=True)
-    onnx.save(graph, destination)
-    return destination
+    with open_output(folder / ONNX_FILE) as file:
+        onnx.save(graph, file)
+    return folder / ONNX_FILE
 
 
-class _PairScorer(nn.Module):
+class _Graph(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
 
-    def forward(self, input_ids: Tensor, floor: Tensor) -> Any:
+    def forward(self, input_ids: Tensor, floor: Tensor | None = None) -> Any:
+        if floor is None:
+            return self.model.score_boundaries(input_ids)
         return self.model.score_pairs(input_ids, floor)
 
 
-class _Int8Embedding(nn.Module):
-    """ONNX Runtime's quantizer leaves lookup tables alone, and they are most of the file."""
-
-    def __init__(self, embedding: nn.Embedding) -> None:
-        super().__init__()
-        self.num_embeddings = embedding.num_embeddings
-        weight = embedding.weight.detach()
-        self.scale = nn.Buffer(weight.abs().amax(0).clamp(min=1e-8) / 127)
-        self.table = nn.Buffer((weight / self.scale).round().to(torch.int8))
-
-    def forward(self, ids: Tensor) -> Tensor:
-        return nn.functional.embedding(ids, self.table).float() * self.scale
-
-
 def _trace(model: Any, sample: dict[str, np.ndarray], path: Path) -> None:
-    embeddings = model.encoder.embeddings
-    embeddings.characters = _Int8Embedding(embeddings.characters)
-    embeddings.pairs = _Int8Embedding(embeddings.pairs)
+    outputs = {"pairs": {0: "found"}, "scores": {0: "found"}}
+    if "floor" not in sample:
+        outputs = {"logits": {1: "windows", 2: "tokens"}}
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            _PairScorer(model).eval(),
+            _Graph(model).eval(),
             tuple(torch.from_numpy(array) for array in sample.values()),
             path,
             input_names=list(sample),
-            output_names=["pairs", "scores"],
-            dynamic_axes={
-                "input_ids": {0: "windows", 1: "length"},
-                "pairs": {0: "found"},
-                "scores": {0: "found"},
-            },
+            output_names=list(outputs),
+            dynamic_axes={"input_ids": {0: "windows", 1: "length"}} | outputs,
             opset_version=20,
             dynamo=False,
         )

@@ -1,94 +1,77 @@
 """A loaded model, and the chunking that lets it read any amount in constant memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import Literal, Protocol, TypeVar, overload
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from pingxi.errors import PingxiError, needs_train_extra
-from pingxi.locations import ONNX_FILE, model_folder
-from pingxi.modeling.records import Opinion
+from pingxi.errors import PingxiError
+from pingxi.files.rows import MAX_REVIEW_CHARACTERS, TOO_LONG
 
 Item = TypeVar("Item")
-Runtime = Literal["auto", "onnx", "torch"]
+Backend = Callable[[Sequence[str]], list[Any]]
 
 # Enough that windows of each length fill a batch.
 _CHUNK_REVIEWS = 8192
 _CHUNK_CHARACTERS = 300_000
 
 
-class Backend(Protocol):
-    concurrent_chunks: int
-
-    def __call__(self, texts: Sequence[str]) -> list[list[Opinion]]: ...
-
-
+@dataclass(frozen=True, kw_only=True)
 class Extractor:
     """Made by ``pingxi.load``. One extractor can serve several threads."""
 
-    def __init__(self, backend: Backend) -> None:
-        self.backend = backend
+    backend: Backend
+    field: str = "opinions"
+    """What it gives for a review: ``opinions``, ``sentiment`` or ``aspects``."""
+    labels: Sequence[str] = ()
+    """Its categories, or its aspects."""
+    gives_polarity: bool = False
+    """Whether it gives opinions that have one."""
+    threshold: float | None = None
+    """The score under which the saved model leaves an opinion out, if it has one."""
+    identity: str = ""
+    """Changes whenever its answers could."""
+    runtime: str = "python"
 
-    @overload
-    def extract(self, texts: str) -> list[Opinion]: ...  # type: ignore[overload-overlap]
-    @overload
-    def extract(self, texts: Iterable[str]) -> list[list[Opinion]]: ...
-    def extract(self, texts: str | Iterable[str]) -> list[Opinion] | list[list[Opinion]]:
-        """A review's opinions in reading order; for several reviews, a list of such lists."""
+    def extract(self, texts: str | Iterable[str]) -> Any:
+        """A review's opinions in reading order, or its sentiment or aspects; for several, a list."""
         if isinstance(texts, str):
-            return self.backend([texts])[0]
+            return self.backend(list(_checked([texts])))[0]
         chunks = self._read(_chunks(_checked(texts), str, _CHUNK_REVIEWS), str)
-        return [opinions for _, results in chunks for opinions in results]
+        return [answer for _, answers in chunks for answer in answers]
 
     def stream(
         self, items: Iterable[Item], text_of: Callable[[Item], str]
-    ) -> Iterator[tuple[list[Item], list[list[Opinion]]]]:
-        """Yield runs of items with their opinions, in order. The first runs are short, so soon."""
+    ) -> Generator[tuple[list[Item], list[Any]], None, None]:
+        """Yield runs of items with their answers, in order. The first runs are short, so soon."""
         return self._read(_chunks(items, text_of, first_size=16), text_of)
 
     def _read(
         self, chunks: Iterator[list[Item]], text_of: Callable[[Item], str]
-    ) -> Iterator[tuple[list[Item], list[list[Opinion]]]]:
+    ) -> Generator[tuple[list[Item], list[Any]], None, None]:
         # The first chunk is answered at once, and a small job starts no thread.
         if first := next(chunks, None):
             yield first, self.backend([text_of(item) for item in first])
         # Later ones are read ahead, so that the model runs while others are parsed and written.
-        pending: deque[tuple[list[Item], Future[list[list[Opinion]]]]] = deque()
-        with ThreadPoolExecutor(self.backend.concurrent_chunks) as pool:
+        pending: deque[tuple[list[Item], Future[list[Any]]]] = deque()
+        ahead = 2 if self.runtime == "onnx" else 1  # torch spreads each batch over the cores itself
+        with ThreadPoolExecutor(ahead) as pool:
             for chunk in chunks:
                 pending.append((chunk, pool.submit(self.backend, [text_of(i) for i in chunk])))
-                while pending and (
-                    len(pending) > self.backend.concurrent_chunks or pending[0][1].done()
-                ):
+                while pending and (len(pending) > ahead or pending[0][1].done()):
                     done, future = pending.popleft()
                     yield done, future.result()
             for done, future in pending:
                 yield done, future.result()
 
 
-def load(model: str | Path | None = None, *, runtime: Runtime = "auto") -> Extractor:
-    """Load the bundled model, a folder or a Hub id. No code from the model's folder is run.
-
-    By default a model runs on ONNX Runtime if it has been exported, and on torch if not.
-    """
-    if runtime not in ("auto", "onnx", "torch"):
-        raise PingxiError(f"the runtime must be auto, onnx or torch, not {runtime!r}")
-    folder = model_folder(model)
-    if runtime == "onnx" or (runtime == "auto" and (folder / ONNX_FILE).exists()):
-        from pingxi.onnx_backend import OnnxBackend
-
-        return Extractor(OnnxBackend(folder))
-    with needs_train_extra("running a model on torch"):
-        from pingxi.torch_backend import TorchBackend
-
-    return Extractor(TorchBackend(folder))
-
-
 def _checked(texts: Iterable[str]) -> Iterator[str]:
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise TypeError(f"review {index} is {type(text).__name__}, not str")
+        if len(text) > MAX_REVIEW_CHARACTERS:
+            raise PingxiError(f"review {index} is {TOO_LONG}")
         yield text
 
 

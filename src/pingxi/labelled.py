@@ -1,5 +1,7 @@
-"""Labelled data as the command line names it: a file, or a corpus as ``name:split``."""
+"""Data as the command line names it: a file, or a corpus as ``name:split``."""
 
+import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +11,11 @@ from datasets import Dataset
 
 from pingxi.data_scripts import find_corpus
 from pingxi.data_scripts.builder import RECORD_FEATURES, load_corpus
-from pingxi.data_scripts.corpus import hash_split
-from pingxi.data_scripts.record_lines import read_records
+from pingxi.data_scripts.corpus import Corpus, hash_split
+from pingxi.data_scripts.user_labels import read_labelled
 from pingxi.errors import PingxiError
-from pingxi.locations import file_digest
-from pingxi.metrics.exact import Match
+from pingxi.files.output import json_line
+from pingxi.metrics.exact import Match, labelled_levels
 from pingxi.modeling.records import Opinion, is_placed
 
 
@@ -22,60 +24,81 @@ class Labelled:
     name: str
     records: Dataset
     digest: str
-    match: Match = "offsets"
+    corpus: Corpus | None = None
 
     @cached_property
     def texts(self) -> list[str]:
-        return list(self.records["text"][:])
+        return self.labels("text")
 
     @cached_property
     def opinions(self) -> list[list[Opinion]]:
         return list(self.records["opinions"][:])
 
+    @property
+    def match(self) -> Match:
+        return "text" if self.corpus and not self.corpus.has_offsets else "offsets"
+
+    def labels(self, field: str) -> list[Any]:
+        return self.opinions if field == "opinions" else list(self.records[field][:])
+
+    def levels(self, field: str) -> list[str]:
+        """The metric levels that it labels."""
+        if field == "opinions":
+            return labelled_levels(self.opinions)
+        return [field] if any(self.labels(field)) else []
+
     def describe(self) -> dict[str, Any]:
-        return {"name": self.name, "reviews": len(self.records), "sha256": self.digest}
+        facts = {"name": self.name, "reviews": len(self.records), "sha256": self.digest}
+        if self.corpus:
+            facts |= {"credit": self.corpus.credit, "licence": self.corpus.licence}
+        return facts
 
     def count_unplaced(self) -> int:
         return sum(not is_placed(opinion) for opinions in self.opinions for opinion in opinions)
 
-    def without_scores(self) -> "Labelled":
+    def without_scores(self, floor: float = 0.0) -> "Labelled":
         """Corrected output still carries the model's scores, but its labels are certain."""
-        rows = [
-            {"text": text, "opinions": [opinion | {"score": None} for opinion in opinions]}
-            for text, opinions in zip(self.texts, self.opinions, strict=True)
+        opinions = [
+            [opinion | {"score": None} for opinion in own if (opinion["score"] or 1) >= floor]
+            for own in self.opinions
         ]
-        return replace(self, records=_dataset(rows))
+        columns = self.records.to_dict() | {"opinions": opinions}
+        return replace(self, records=Dataset.from_dict(columns, features=RECORD_FEATURES))
 
     def hold_out_dev(self) -> "tuple[Labelled, Labelled]":
         """Split off about a tenth by a hash of the text, so that repeats stay on one side."""
         held_out = {text for text in self.texts if hash_split(f"dev:{text}") == "dev"}
-        others = set(self.texts) - held_out
-        if not (held_out and others):
+        if not held_out or held_out == set(self.texts):
             raise PingxiError(f"{self.name} has too few reviews to hold some out: give --dev")
-        return self.without(held_out), replace(self.without(others), name=f"{self.name} (held out)")
+        return self.without(held_out), self.only(held_out, "held out")
 
-    def without(self, texts: set[str]) -> "Labelled":
+    def without(self, texts: Collection[str]) -> "Labelled":
         kept = [index for index, text in enumerate(self.texts) if text not in texts]
+        if len(kept) == len(self.texts):
+            return self
         return replace(self, records=self.records.select(kept).flatten_indices(keep_in_memory=True))
 
+    def only(self, texts: Collection[str], description: str) -> "Labelled":
+        part = self.without(set(self.texts) - set(texts))
+        return replace(part, name=f"{self.name} ({description})")
 
-def load_labelled(data: str, column: str | None = None) -> Labelled:
+
+def load_labelled(data: str, column: str | None = None, field: str = "opinions") -> Labelled:
+    """Of a file, only the text and ``field`` are read."""
     path = Path(data)
     if path.exists() or ":" not in path.name:
         # A user's reviews stay in memory, never in the datasets cache.
-        labelled = Labelled(
-            path.name, _dataset(list(read_records(path, column))), file_digest(path)
-        )
+        labelled = from_records(path.name, read_labelled(path, column, field))
     else:
         name, _, split = data.partition(":")
         corpus = find_corpus(name)
-        records, digest = load_corpus(corpus, split)
-        labelled = Labelled(data, records, digest, "offsets" if corpus.has_offsets else "text")
+        labelled = Labelled(data, *load_corpus(corpus, split), corpus)
     if not len(labelled.records):
         raise PingxiError(f"{data} has no reviews")
     return labelled
 
 
-def _dataset(records: list[Any]) -> Dataset:
-    columns = {name: [record.get(name) for record in records] for name in RECORD_FEATURES}
-    return Dataset.from_dict(columns, features=RECORD_FEATURES)
+def from_records(name: str, records: list[Any]) -> Labelled:
+    columns = {column: [record.get(column) for record in records] for column in RECORD_FEATURES}
+    digest = hashlib.sha256(json_line(columns)).hexdigest()
+    return Labelled(name, Dataset.from_dict(columns, features=RECORD_FEATURES), digest)

@@ -7,6 +7,8 @@ from pingxi.errors import PingxiError, reported_as
 
 BUNDLED_MODEL = Path(__file__).parent / "bundled"
 WEIGHTS_FILE = "model.safetensors"
+TRAINING_FILE = "training.json"
+ERRORS_FILE = "errors.csv"
 ONNX_FILE = "onnx/model_int8.onnx"
 
 
@@ -40,3 +42,10 @@ def _download(repository: str) -> Path:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: Path) -> str:
+    """A quick hash of a file's, or a folder's files', names, sizes and times of change."""
+    files = sorted([*path.glob("*.*"), *path.glob(ONNX_FILE)]) if path.is_dir() else [path]
+    facts = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()

@@ -1,19 +1,20 @@
-"""Run an exported opinion model on ONNX Runtime, without torch."""
+"""Run an exported model on ONNX Runtime, without torch."""
 
-import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from pingxi.errors import PingxiError, reported_as
 from pingxi.locations import BUNDLED_MODEL, ONNX_FILE, WEIGHTS_FILE, file_digest
+from pingxi.modeling.best_span import read_best_span
 from pingxi.modeling.decoding import extract_opinions
 from pingxi.modeling.encoding import Integers, load_encoding
-from pingxi.modeling.records import Opinion, check_format_version
+from pingxi.modeling.records import Opinion
 from pingxi.modeling.windows import Windows
 
 DIGEST_KEY = "weights_sha256"
@@ -27,24 +28,18 @@ def core_count() -> int:
 class OnnxBackend:
     """Runs one-thread batches side by side, which beats splitting small products over cores."""
 
-    concurrent_chunks = 2
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, config: dict[str, Any], threads: int | None) -> None:
         if not (folder / ONNX_FILE).exists():
             raise PingxiError(f"{folder} has no ONNX export: run pingxi export --model on it")
+        self.config, self.threads = config, threads or core_count()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every batch shape
         with reported_as(f"cannot load the model {folder}"):
-            config = json.loads((folder / "config.json").read_bytes())
-            check_format_version(config["format_version"])
-            self.window_size, self.threshold = config["window_size"], config["threshold"]
-            self.categories = config["categories"]
             self.encoding = load_encoding(folder)
             self.session = onnxruntime.InferenceSession(
                 folder / ONNX_FILE, options, providers=["CPUExecutionProvider"]
             )
-        self._floor = np.array(self.threshold, dtype=np.float32)
         self._check_fresh(folder)
 
     def _check_fresh(self, folder: Path) -> None:
@@ -57,19 +52,28 @@ class OnnxBackend:
             )
 
     def __call__(self, texts: Sequence[str]) -> list[list[Opinion]]:
-        windows = Windows(texts, self.encoding, self.window_size)
+        windows = Windows(texts, self.encoding, self.config["window_size"])
         # A pool per call leaves no thread behind, so a forked process can use this extractor.
-        with ThreadPoolExecutor(core_count()) as pool:
+        with ThreadPoolExecutor(self.threads) as pool:
+            # Starting threads costs more than a few short reviews do.
+            map_batches = pool.map if len(windows.tokens.ids) > 256 else map
+            if self.config["model_type"] == "pingxi-boundary":
+                return read_best_span(
+                    windows,
+                    lambda batch: self.session.run(None, {"input_ids": windows.input_ids(batch)})[0],
+                    _BATCH_TOKENS,
+                    map_batches,
+                )
             return extract_opinions(
                 windows,
                 self._score_pairs,
-                threshold=self.threshold,
-                categories=self.categories,
+                threshold=self.config["threshold"],
+                categories=self.config["categories"],
                 batch_tokens=_BATCH_TOKENS,
-                map_batches=pool.map if len(windows) > 1 else map,
+                map_batches=map_batches,
             )
 
     def _score_pairs(self, input_ids: Integers) -> list[np.ndarray]:
-        inputs = {"input_ids": input_ids, "floor": self._floor}
-        outputs: list[np.ndarray] = self.session.run(None, inputs)
+        floor = np.array(self.config["threshold"], dtype=np.float32)
+        outputs: list[np.ndarray] = self.session.run(None, {"input_ids": input_ids, "floor": floor})
         return outputs

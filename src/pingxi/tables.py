@@ -1,7 +1,7 @@
 """Results as tables for a terminal."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -14,6 +14,17 @@ if TYPE_CHECKING:
     from pingxi.evaluation import Evaluation
 
 _NOTHING = "-"
+
+
+def print_answer(field: str, answer: Any) -> None:
+    if field == "opinions":
+        print_opinions(answer)
+    elif not answer:
+        print(f"No {field} found.")
+    elif field == "sentiment":
+        print_table((field, "score"), [(answer["label"], f"{answer['score']:.2f}")])
+    else:
+        print_table((field,), [(aspect,) for aspect in answer])
 
 
 def print_opinions(opinions: Sequence[Opinion]) -> None:
@@ -30,18 +41,21 @@ def print_opinions(opinions: Sequence[Opinion]) -> None:
         )
         for opinion in opinions
     )
-    _print_table(("target", "expression", "polarity", "category", "score"), rows)
+    print_table(("target", "expression", "polarity", "category", "score"), rows)
 
 
 def print_evaluation(result: "Evaluation") -> None:
-    print(f"{result['data']}: {result['reviews']:,} reviews, matched by {result['match']}")
-    if unplaced := result["unplaced_labels"]:
+    matched = f", matched by {result['match']}" if "match" in result else ""
+    print(f"{result['data']}: {result['reviews']:,} reviews{matched}")
+    if unplaced := result.get("unplaced_labels"):
         print(f"{unplaced:,} labels are not in their text, and count as misses")
     rows = (
         (level, f"{s['precision']:.2f}", f"{s['recall']:.2f}", f"{s['f1']:.2f}", f"{s['gold']:,}")
         for level, s in result["scores"].items()
     )
-    _print_table(("level", "precision", "recall", "F1", "labels"), rows)
+    print_table(("level" if matched else "label", "precision", "recall", "F1", "labels"), rows)
+    if "macro_f1" in result:
+        print(f"Macro F1 {result['macro_f1']:.2f}; accuracy {result['accuracy']:.2f}")
     if single := result.get("single_target"):
         print(
             f"Exact match {single['exact_match']:.2f}; Wang and Chen's F1 {single['paper_f1']:.2f}"
@@ -52,7 +66,7 @@ def _words(span: Span | None) -> str:
     return span["text"] if span else _NOTHING
 
 
-def _print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*(Column(h, overflow="fold") for h in headings), box=box.SIMPLE_HEAD)
     table.show_edge = False
     for row in rows:

@@ -8,8 +8,8 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
 
 from pingxi.errors import PingxiError, reported_as
+from pingxi.files.parses import read_parses
 from pingxi.modeling.base import PingxiConfig
-from pingxi.modeling.records import Opinion
 from pingxi.modeling.token_tagging import is_token_tagger, tag_opinions
 
 
@@ -29,19 +29,26 @@ def load_model(folder: Path | str) -> tuple[Any, Any]:
         return model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
-def predict(model: Any, tokenizer: Any, texts: Sequence[str]) -> list[list[Opinion]]:
+def predict(model: Any, tokenizer: Any, texts: Sequence[str]) -> list[Any]:
     if is_token_tagger(model.config):
         return tag_opinions(model, tokenizer, texts)
-    opinions: list[list[Opinion]] = model.extract(texts, tokenizer)
-    return opinions
+    answers: list[Any] = model.extract(texts, tokenizer)
+    return answers
 
 
 class TorchBackend:
-    concurrent_chunks = 1  # torch spreads each batch over the cores itself
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(
+        self, folder: Path, changes: dict[str, Any], parses: str | Path | None, threads: int | None
+    ) -> None:
         self.model, self.tokenizer = load_model(folder)
+        self.model.config.update(changes)
         self.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        if threads:
+            torch.set_num_threads(threads)
+        if parses is not None:
+            if not hasattr(self.tokenizer, "ready_parses"):
+                raise PingxiError(f"only an og-att model takes parses, and {folder} is not one")
+            self.tokenizer.ready_parses = read_parses(parses)
 
-    def __call__(self, texts: Sequence[str]) -> list[list[Opinion]]:
+    def __call__(self, texts: Sequence[str]) -> list[Any]:
         return predict(self.model, self.tokenizer, texts)

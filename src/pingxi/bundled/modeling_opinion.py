@@ -25,17 +25,21 @@ _PAIR_COUNT_STEP = 128
 
 
 class OpinionConfig(PingxiConfig):
-    """Either ``encoder_config`` (any ``AutoModel``) or ``small_encoder`` (its arguments) is set."""
+    """Either ``encoder_config`` (any ``AutoModel``) or ``small_encoder`` (its arguments) is set.
+
+    ``calibration`` is the slope and shift, on log-odds, that make a raw score a probability.
+    """
 
     model_type = "pingxi-opinion"
     sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, "bert", optional=True)}
 
     encoder_config: dict[str, Any] | PreTrainedConfig | None = None
-    small_encoder: dict[str, int] | None = None
+    small_encoder: dict[str, Any] | None = None
     categories: list[str] | tuple[str, ...] = ()
     max_span: int = 20
     pair_width: int = 192
     threshold: float = 0.5
+    calibration: list[float] | tuple[float, ...] = (1.0, 0.0)
 
 
 @dataclass
@@ -50,7 +54,7 @@ class OpinionOutput(ModelOutput):
 class OpinionModel(PingxiModel):
     """Scores spans, pairs the likely ones, and classes each pair.
 
-    An opinion's score is ``P(pair is an opinion) * sqrt(P(target) * P(expression))``.
+    An opinion's raw score is ``P(pair is an opinion) * sqrt(P(target) * P(expression))``.
     """
 
     config_class = OpinionConfig
@@ -152,10 +156,13 @@ class OpinionModel(PingxiModel):
         output = self.forward(input_ids)
         assert output.span_logits is not None
         best, extra = output.span_logits.max(-1)
-        pairs, prior = propose_pairs(best.sigmoid(), extra, floor)
+        slope, shift = self.config.calibration
+        raw_floor = ((_log_odds(floor) - shift) / slope).sigmoid()
+        pairs, prior = propose_pairs(best.sigmoid(), extra, raw_floor)
         polarity, category = self.pairs(output.last_hidden_state, pairs)
         classes = torch.stack([polarity[:, 1:].argmax(1), category.argmax(1)], dim=1)
-        return torch.cat([pairs, classes], dim=1), prior * (1 - polarity.softmax(1)[:, 0])
+        raw = prior * (1 - polarity.softmax(1)[:, 0])
+        return torch.cat([pairs, classes], dim=1), (slope * _log_odds(raw) + shift).sigmoid()
 
     def read(self, windows: Windows, tokenizer: Any) -> list[list[Opinion]]:
         floor = torch.tensor(self.config.threshold, device=self.device)
@@ -171,6 +178,11 @@ class OpinionModel(PingxiModel):
             categories=self.config.categories,
             batch_tokens=BATCH_TOKENS,
         )
+
+
+def _log_odds(probability: Tensor) -> Tensor:
+    bounded = probability.clamp(1e-5, 1 - 1e-5)
+    return (bounded / (1 - bounded)).log()
 
 
 def _span_indices(pairs: Tensor, shape: torch.Size) -> Tensor:

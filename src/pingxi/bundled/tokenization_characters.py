@@ -11,18 +11,15 @@ from .encoding import CHARACTERS_FILE, FIRST, LAST, PAD, UNKNOWN, CharacterEncod
 class CharacterTokenizer(PreTrainedTokenizer):
     """One token per code point, so that position ``i + 1`` is character ``i``."""
 
-    vocab_files_names = {"characters_file": CHARACTERS_FILE}
+    vocab_files_names = {"table_file": CHARACTERS_FILE}
     model_input_names = ["input_ids", "attention_mask"]
+    encoding_class: Any = CharacterEncoding
     _auto_class = "AutoTokenizer"
 
     def __init__(
-        self,
-        characters_file: str | None = None,
-        *,
-        encoding: CharacterEncoding | None = None,
-        **kwargs: Any,
+        self, table_file: str | None = None, *, encoding: Any = None, **kwargs: Any
     ) -> None:
-        self.pingxi_encoding = encoding or CharacterEncoding.from_file(str(characters_file))
+        self.pingxi_encoding = encoding or self.encoding_class.from_file(table_file)
         tokens = self.pingxi_encoding.tokens
         self._vocabulary = {token: index for index, token in enumerate(tokens)}
         defaults = {
@@ -49,7 +46,7 @@ class CharacterTokenizer(PreTrainedTokenizer):
         return self._vocabulary.get(token, self._vocabulary[UNKNOWN])
 
     def _convert_id_to_token(self, index: int) -> str:
-        return self.pingxi_encoding.tokens[index]
+        return str(self.pingxi_encoding.tokens[index])
 
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
         return "".join(tokens)
@@ -57,7 +54,9 @@ class CharacterTokenizer(PreTrainedTokenizer):
     def save_vocabulary(
         self, save_directory: str, filename_prefix: str | None = None
     ) -> tuple[str, ...]:
-        name = f"{filename_prefix}-{CHARACTERS_FILE}" if filename_prefix else CHARACTERS_FILE
-        path = Path(save_directory) / name
+        path = self._saved_path("table_file", save_directory, filename_prefix)
         self.pingxi_encoding.save(path)
         return (str(path),)
+
+    def _saved_path(self, file: str, folder: str, prefix: str | None) -> Path:
+        return Path(folder) / "-".join(filter(None, (prefix, self.vocab_files_names[file])))

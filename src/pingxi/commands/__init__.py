@@ -4,8 +4,16 @@ Heavy libraries are imported inside ``run``, so that every command starts fast.
 """
 
 import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
-DATA_HELP = "a JSON Lines file of records, or a corpus as name:split"
+from pingxi.files.reading import FORMATS
+
+DATA_HELP = "a labelled file, or a corpus as name:split"
+FILE_HELP = "a review file, or - for standard input"
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +24,56 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="default: onnx if the model has been exported, else torch",
     )
+    parser.add_argument("--lexicon", help="your own categories: a line each, as 价格: 贵 便宜")
+    parser.add_argument("--parses", help="for og-att: ready-made parses, CoNLL-U or JSON Lines")
+
+
+def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments of ``pingxi.load``."""
+    return {name: getattr(arguments, name) for name in ("model", "runtime", "lexicon", "parses")}
 
 
 def add_column_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--column", help="the review's column (default: found by its usual names)")
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, help="default: by the file's suffix or content")
+    add_column_argument(parser)
+
+
+def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--train", action="append", default=[], metavar="DATA", help=f"{DATA_HELP}; repeatable"
+    )
+    parser.add_argument("--dev", metavar="DATA", help="default: a tenth of the first set")
+    add_column_argument(parser)
+    parser.add_argument("--base", help="the model or encoder to start from, or 'small'")
+    parser.add_argument("--max-steps", type=int, default=0, help="train for this many batches")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a recipe's setting, such as epochs=5; repeatable",
+    )
+    parser.add_argument("-o", "--output", type=Path, required=True, help="a new folder")
+
+
+def training_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments of a training ``Plan``, but for its data."""
+    settings = dict(change.partition("=")[::2] for change in arguments.set)
+    return {"base": arguments.base, "max_steps": arguments.max_steps, "settings": settings}
+
+
+@contextmanager
+def progress(source: Path, *, shown: bool = True) -> Iterator[Callable[[int], None] | None]:
+    """A bar of the bytes read, on a terminal."""
+    if not (shown and sys.stderr.isatty()):
+        yield None
+        return
+    from tqdm import tqdm
+
+    size = source.stat().st_size if source.is_file() else None
+    with tqdm(total=size, unit="B", unit_scale=True, desc="Reading") as bar:
+        yield bar.update

@@ -2,10 +2,12 @@
 
 import argparse
 import json
+from pathlib import Path
 
-from pingxi.commands import DATA_HELP, add_column_argument, add_model_arguments
-from pingxi.errors import needs_train_extra
-from pingxi.extractor import load
+from pingxi.commands import DATA_HELP, add_column_argument, add_model_arguments, model_options
+from pingxi.errors import needs_extra
+from pingxi.files.output import check_not_input
+from pingxi.loading import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,16 +15,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_column_argument(parser)
     add_model_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    parser.add_argument("--errors", type=Path, metavar="CSV", help="list what it got wrong")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with needs_train_extra("evaluating"):
-        from pingxi.evaluation import evaluate
+    with needs_extra("train", "evaluating"):
+        from pingxi.evaluation import score, write_errors
         from pingxi.labelled import load_labelled
     from pingxi.tables import print_evaluation
 
-    data = load_labelled(arguments.data, arguments.column)
-    result = evaluate(load(arguments.model, runtime=arguments.runtime), data)
+    if arguments.errors:
+        check_not_input(arguments.errors, arguments.data)
+    extractor = load(**model_options(arguments))
+    data = load_labelled(arguments.data, arguments.column, extractor.field)
+    scored = extractor.extract(data.texts), data, extractor.field, extractor.labels
+    result = score(*scored)
+    if arguments.errors:
+        write_errors(arguments.errors, *scored)
     if arguments.json:
         print(json.dumps(result, indent=2))
     else:

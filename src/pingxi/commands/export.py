@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pingxi.errors import needs_train_extra
+from pingxi.errors import needs_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with needs_train_extra("exporting"):
+    with needs_extra("train", "exporting"):
         from pingxi.export import export
 
     print(f"Saved {export(arguments.model)}")

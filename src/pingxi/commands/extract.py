@@ -3,76 +3,82 @@
 import argparse
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from operator import attrgetter
+import tempfile
 from pathlib import Path
 
-from pingxi.commands import add_column_argument, add_model_arguments
+from pingxi.commands import (
+    FILE_HELP,
+    add_file_arguments,
+    add_model_arguments,
+    model_options,
+    progress,
+)
 from pingxi.errors import PingxiError
-from pingxi.extractor import Extractor, load
-from pingxi.files.reading import FORMATS, STANDARD_STREAM, Row, open_reviews
-from pingxi.files.writing import open_output, record_line
+from pingxi.files.output import json_line
+from pingxi.files.streams import STANDARD_STREAM
+from pingxi.files.writing import OUTPUT_FORMATS, ReviewFile, extract_file
+from pingxi.loading import load
 
-_NOT_JSON_LINES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz", ".html")
+_TOOLS = ("label-studio", "doccano")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("file", nargs="?", type=Path, help="a review file, or - for standard input")
+    source.add_argument("file", nargs="?", type=Path, help=f"{FILE_HELP}, or a folder of files")
     source.add_argument("--text", action="append", help="a review to show as a table; repeatable")
-    parser.add_argument("--format", choices=FORMATS, help="default: the file's suffix, or txt")
-    add_column_argument(parser)
+    add_file_arguments(parser)
     add_model_arguments(parser)
+    parser.add_argument("-o", "--output", type=Path, help="default: -, standard output")
     parser.add_argument(
-        "-o", "--output", type=Path, help="JSON Lines to write (default: -, standard output)"
+        "--to",
+        choices=(*OUTPUT_FORMATS, *_TOOLS),
+        help="the output's format, or tasks for a labelling tool (default: by its suffix, or jsonl)",
     )
+    parser.add_argument(
+        "--least-certain",
+        type=int,
+        nargs="?",
+        const=sys.maxsize,
+        metavar="N",
+        help="for a labelling tool: the least certain reviews first, and only N of them",
+    )
+    parser.add_argument("--ray", action="store_true", help="spread a folder's files over Ray")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    source, output = arguments.file or STANDARD_STREAM, arguments.output or STANDARD_STREAM
     if not (arguments.file or arguments.text) and sys.stdin.isatty():
         raise PingxiError("give a file of reviews, --text with one review, or - to type some")
-    if source.is_file() and output.exists() and output.samefile(source):
-        raise PingxiError(f"{output} is the input: write the output to another file")
-    if output.suffix.lower() in _NOT_JSON_LINES:
-        raise PingxiError(f"{output}: the output is JSON Lines, so name it .jsonl")
-    extractor = load(arguments.model, runtime=arguments.runtime)
-
-    if arguments.text is None:
-        shares_terminal = output == STANDARD_STREAM and sys.stdout.isatty()
-        with (
-            _progress(source, shown=sys.stderr.isatty() and not shares_terminal) as advance,
-            open_reviews(
-                source, file_format=arguments.format, column=arguments.column, on_read=advance
-            ) as rows,
-        ):
-            _write(extractor, rows, output)
-    elif arguments.output:
-        _write(extractor, [Row(1, text, {"text": text}) for text in arguments.text], output)
-    else:
-        from pingxi.tables import print_opinions
-
-        for text in arguments.text:
-            print_opinions(extractor.extract(text))
-
-
-def _write(extractor: Extractor, rows: Iterable[Row], output: Path) -> None:
+    if arguments.least_certain is not None and arguments.to not in _TOOLS:
+        raise PingxiError(f"--least-certain goes with --to {' or '.join(_TOOLS)}")
     # Records hold no cycles, and by default the collector would rescan each chunk many times.
     gc.set_threshold(200_000)
-    with open_output(output) as file:
-        for chunk, results in extractor.stream(rows, attrgetter("text")):
-            file.write(b"".join(map(record_line, (row.columns for row in chunk), results)))
-            file.flush()
+    if arguments.text is None:
+        path = arguments.file or STANDARD_STREAM
+        _write(arguments, ReviewFile(path, arguments.format, arguments.column))
+    elif arguments.output or arguments.to:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "text.jsonl"
+            path.write_bytes(b"".join(json_line({"text": text}) for text in arguments.text))
+            _write(arguments, ReviewFile(path))
+    else:
+        from pingxi.tables import print_answer
+
+        extractor = load(**model_options(arguments))
+        for text in arguments.text:
+            print_answer(extractor.field, extractor.extract(text))
 
 
-@contextmanager
-def _progress(source: Path, *, shown: bool) -> Iterator[Callable[[int], None] | None]:
-    if not shown:
-        yield None
-        return
-    from tqdm import tqdm
+def _write(arguments: argparse.Namespace, source: ReviewFile) -> None:
+    output, options = arguments.output or STANDARD_STREAM, model_options(arguments)
+    if source.path.is_dir() or arguments.ray:
+        from pingxi.shards import extract_shards
 
-    size = source.stat().st_size if source.is_file() else None
-    with tqdm(total=size, unit="B", unit_scale=True, desc="Extracting") as bar:
-        yield bar.update
+        extract_shards(source, output, arguments.to or "jsonl", options, on_ray=arguments.ray)
+    elif arguments.to in _TOOLS:
+        from pingxi.tasks import write_tasks
+
+        write_tasks(source, output, arguments.to, options, arguments.least_certain)
+    else:
+        shares_terminal = output == STANDARD_STREAM and sys.stdout.isatty()
+        with progress(source.path, shown=not shares_terminal) as advance:
+            extract_file(load(**options), source, output, written_as=arguments.to, on_read=advance)

@@ -2,18 +2,17 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from pingxi.commands import DATA_HELP, add_column_argument
-from pingxi.errors import needs_train_extra
+from pingxi.commands import add_training_arguments, training_options
+from pingxi.errors import PingxiError, needs_extra
+from pingxi.locations import ERRORS_FILE
 from pingxi.recipes import recipe_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--recipe", choices=recipe_names(), default="opinion")
-    parser.add_argument(
-        "--train", action="append", required=True, metavar="DATA", help=f"{DATA_HELP}; repeatable"
-    )
-    parser.add_argument("--dev", metavar="DATA", help="default: a tenth of the first --train")
+    add_training_arguments(parser)
     parser.add_argument(
         "--teacher-labelled",
         action="append",
@@ -21,32 +20,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DATA",
         help="records labelled by another model, whose scores become soft labels; repeatable",
     )
-    add_column_argument(parser)
-    parser.add_argument("--base", help="the model or encoder to start from, or 'small'")
-    parser.add_argument("--max-steps", type=int, default=0, help="train for this many batches")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="change a recipe's setting, such as epochs=5; repeatable",
-    )
-    parser.add_argument("-o", "--output", type=Path, required=True, help="a new folder")
+    parser.add_argument("--folds", type=int, help="cross-validate the first --train in this many")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with needs_train_extra("training"):
-        from pingxi.training.run import train
+    if not arguments.train:
+        raise PingxiError("give the labelled reviews with --train")
+    with needs_extra("train", "training"):
+        from pingxi.training.folds import cross_validate
+        from pingxi.training.run import Plan, check_output, train
 
-    dev_f1 = train(
-        arguments.recipe,
-        arguments.train,
-        arguments.output,
-        dev=arguments.dev,
-        teacher_labelled=arguments.teacher_labelled,
-        column=arguments.column,
-        base=arguments.base,
-        max_steps=arguments.max_steps,
-        settings=dict(change.partition("=")[::2] for change in arguments.set),
+    if arguments.folds is None:
+        check_output(arguments.output)
+    plan = Plan(recipe=arguments.recipe, **training_options(arguments)).with_data(
+        arguments.train, arguments.teacher_labelled, arguments.dev, arguments.column
     )
-    print(f"Saved {arguments.output}, with dev F1 {dev_f1:.2f}")
+    if arguments.folds is None:
+        print_outcome(train(plan, arguments.output), arguments.output)
+    elif summary := cross_validate(plan, arguments.output, arguments.folds):
+        figures = f"F1 {summary['mean_f1']:.2f} ± {summary['deviation']:.2f}"
+        print(f"Saved {arguments.output / 'folds.json'}, with {figures} over the folds")
+
+
+def print_outcome(training: dict[str, Any], output: Path) -> None:
+    if not training:
+        return
+    before, after = training["dev_f1_before"], training["dev_f1"]
+    change = "" if before is None else f", against {before:.2f} before training"
+    print(f"Saved {output}, with dev F1 {after:.2f}{change}")
+    if "dev" in training:
+        print(f"Its errors on the {training['dev']['reviews']:,} dev reviews: {output / ERRORS_FILE}")

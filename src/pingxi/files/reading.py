@@ -1,118 +1,42 @@
-"""Stream the rows of a review file: text lines, CSV, TSV or JSON Lines, in UTF-8."""
+"""Stream the rows of a review file, in any format that people keep reviews in."""
 
-import csv
-import json
 import re
 import sys
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from gzip import BadGzipFile
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from pingxi.errors import PingxiError
-
-STANDARD_STREAM = Path("-")
-REVIEW_COLUMNS = frozenset(
-    ("text", "review", "reviews", "content", "comment", "review_text", "text_a", "sentence")
-) | {"评价内容", "评论内容", "点评内容", "评价", "评论", "点评", "内容", "文本"}
-
-_SEPARATORS = "a .csv file needs commas, and a .tsv file tabs"
-# Bytes that are not UTF-8 are read as these surrogates. NUL gives away UTF-16 and binary files.
-_NOT_UTF8 = re.compile("[\udc80-\udcff\0]")
+from pingxi.errors import PingxiError, first_line
+from pingxi.files.objects import json_lines_rows, json_rows, parquet_rows
+from pingxi.files.rows import BadRowError, Row, review_text
+from pingxi.files.streams import HEAD_LINES, STANDARD_STREAM, Stream, open_stream
+from pingxi.files.tables import find_separator, separated_rows, workbook_rows
+from pingxi.modeling.lexicon import Lexicon
 
 
-class Row(NamedTuple):
-    line: int
-    text: str
-    columns: dict[str, Any]
-
-
-class _BadLineError(Exception):
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(f"line {line}: {cause}")
-
-
-def _text_rows(lines: Iterable[str], column: str | None) -> Iterator[Row]:
+def _text_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
     if column is not None:
-        raise _BadLineError(1, "text lines have no columns; give --format csv, tsv or jsonl")
+        raise BadRowError(1, "text lines have no columns; give --format csv or jsonl")
     for number, line in enumerate(lines, 1):
-        text = line.rstrip("\r\n")
+        text = review_text(line.rstrip("\r\n"), number)
         yield Row(number, text, {"text": text})
 
 
-def _json_rows(lines: Iterable[str], column: str | None) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            # Not orjson, which would round a long order number and refuse a cut-off emoji.
-            columns = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", error)
-            raise _BadLineError(number, f"not one whole JSON object ({cause})") from None
-        if not isinstance(columns, dict):
-            raise _BadLineError(number, 'not a JSON object, such as {"text": "…"}')
-        if column is None or column not in columns:
-            column = _review_column(columns, column, number)
-        if not isinstance(text := columns[column], str | None):
-            raise _BadLineError(number, f"{column} must be a string, not {type(text).__name__}")
-        yield Row(number, text or "", columns)
-
-
-def _table_rows(lines: Iterable[str], column: str | None, delimiter: str) -> Iterator[Row]:
-    csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    header: list[str] = []
-    number = 1
-    try:
-        for cells in reader:
-            # In a table of one column an empty row is an empty review; in others it is spacing.
-            if any(map(str.strip, cells)) or len(header) == 1:
-                if not header:
-                    header = _header(cells, number)
-                    column = _review_column(header, column, number)
-                elif len(cells := cells or [""]) != len(header):
-                    cause = f"{len(cells)} cells where the header has {len(header)}"
-                    raise _BadLineError(number, f"{cause}; quote any cell that holds {delimiter!r}")
-                else:
-                    columns = dict(zip(header, cells, strict=True))
-                    yield Row(number, columns[str(column)], columns)
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise _BadLineError(number, f"a quote is unclosed or not doubled ({error})") from None
-
-
-def _header(cells: list[str], line: int) -> list[str]:
-    names = [cell or f"column_{place}" for place, cell in enumerate(cells, 1)]
-    if len(names) == 1 and (separator := re.search("[;\t|]", names[0])):
-        raise _BadLineError(line, f"cells are separated by {separator[0]!r}; {_SEPARATORS}")
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise _BadLineError(line, f"the header has {count} columns named {name!r}")
-    return names
-
-
-def _review_column(names: Collection[str], wanted: str | None, line: int) -> str:
-    if wanted is None:
-        found = [name for name in names if name.strip().lower() in REVIEW_COLUMNS]
-        problem = "cannot tell which column holds the review; name it with --column"
-    else:
-        found = [name for name in names if name.strip() == wanted.strip()]
-        problem = f"there is no column {wanted!r}"
-    if len(found) != 1:
-        listed = ", ".join(repr(name[:40]) for name in names)
-        raise _BadLineError(line, f"{problem}. This line names the columns {listed}")
-    return found[0]
-
-
-FORMATS: dict[str, Callable[[Iterable[str], str | None], Iterator[Row]]] = {
+_TEXT_READERS = {
     "txt": _text_rows,
-    "csv": partial(_table_rows, delimiter=","),
-    "tsv": partial(_table_rows, delimiter="\t"),
-    "jsonl": _json_rows,
+    "csv": separated_rows,
+    "tsv": separated_rows,
+    "jsonl": json_lines_rows,
+    "ndjson": json_lines_rows,
+    "json": json_rows,
 }
+_BINARY_READERS = {"xlsx": workbook_rows, "parquet": parquet_rows}
+_SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+FORMATS = (*_TEXT_READERS, *_BINARY_READERS)
 
 
 @contextmanager
@@ -123,33 +47,74 @@ def open_reviews(
     column: str | None = None,
     on_read: Callable[[int], None] | None = None,
 ) -> Iterator[Iterator[Row]]:
-    """The rows of ``path``, or of standard input for ``-``. ``on_read`` hears each line's bytes."""
-    piped = path == STANDARD_STREAM
-    name = "standard input" if piped else str(path)
-    with open(
-        sys.stdin.fileno() if piped else path,
-        encoding="utf-8-sig",
-        errors="surrogateescape",
-        newline="",
-        closefd=not piped,
-    ) as file:
-        file_format = file_format or path.suffix.lower().lstrip(".") or "txt"
-        if file_format not in FORMATS:
-            raise PingxiError(
-                f"{name}: cannot read .{file_format} files; save it as one of "
-                f"{', '.join(FORMATS)}, or give --format if it already is"
-            )
-        try:
-            yield FORMATS[file_format](_checked_lines(file, on_read), column)
-        except _BadLineError as error:
-            raise PingxiError(f"{name}, {error}") from None
+    """The rows of ``path``, or of standard input for ``-``. ``on_read`` hears of bytes read."""
+    name = "standard input" if path == STANDARD_STREAM else str(path)
+    unit = "line"
+    try:
+        with open_stream(path, on_read) as (stream, suffix):
+            chosen = file_format or _SIGNATURES.get(stream.head[:4]) or _named_format(name, suffix)
+            if chosen in _BINARY_READERS:
+                unit = "row"
+                yield _whole(_BINARY_READERS[chosen], stream, column, f"{name} as {chosen}")
+                return
+            lines = stream.lines(sys.maxsize) if chosen == "json" else stream.lines()
+            if chosen is None:
+                head = list(islice(lines, HEAD_LINES))
+                chosen, lines = _evident_format(head, column), chain(head, lines)
+            unit = "item" if chosen == "json" else "line"
+            yield _TEXT_READERS[chosen](lines, column)
+    except BadRowError as error:
+        raise PingxiError(f"{name}, {unit} {error}") from None
+    except (EOFError, BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
+        raise PingxiError(f"{name} is cut short or damaged: {error}") from None
 
 
-def _checked_lines(lines: Iterable[str], on_read: Callable[[int], None] | None) -> Iterator[str]:
-    for number, line in enumerate(lines, 1):
-        if found := _NOT_UTF8.search(line):
-            cause = "it holds a NUL, so is not" if found[0] == "\0" else "not"
-            raise _BadLineError(number, f'{cause} UTF-8 text; in Excel, save as "CSV UTF-8"')
-        if on_read:
-            on_read(len(line.encode()))
-        yield line
+def _named_format(name: str, suffix: str) -> str | None:
+    """Excel saves tables as .txt too, so that name settles nothing."""
+    if suffix and suffix not in FORMATS:
+        raise PingxiError(
+            f"{name}: cannot read .{suffix} files; save it as one of "
+            f"{', '.join(FORMATS)}, or give --format if it already is"
+        )
+    return None if suffix in ("", "txt") else suffix
+
+
+def _evident_format(head: list[str], column: str | None) -> str:
+    start = "".join(line[:200] for line in head)
+    if re.match(r'\s*\{[ \t]*"', start):
+        return "jsonl"
+    if re.match(r'\s*(\[\s*)?\{\s*"', start):
+        return "json"
+    return "csv" if column is not None or find_separator(head, None) else "txt"
+
+
+def _whole(
+    reader: Callable[[Stream, str | None], Iterator[Row]],
+    stream: Stream,
+    column: str | None,
+    description: str,
+) -> Iterator[Row]:
+    """The libraries fail on a damaged file with many kinds of error."""
+    try:
+        yield from reader(stream, column)
+    except BadRowError:
+        raise
+    except Exception as error:
+        raise PingxiError(f"cannot read {description}: {first_line(error)}") from error
+
+
+def read_lines(path: Path) -> list[str]:
+    """A small text file that a person wrote."""
+    try:
+        with open_stream(path) as (stream, _):
+            return [line.rstrip("\r\n") for line in stream.lines()]
+    except BadRowError as error:
+        raise PingxiError(f"{path}, line {error}") from None
+
+
+def read_lexicon(path: str | Path) -> Lexicon:
+    lines = read_lines(Path(path))
+    try:
+        return Lexicon.from_lines(lines)
+    except ValueError as error:
+        raise PingxiError(f"{path}, {error}") from None

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pingxi.errors import PingxiError, needs_train_extra
+from pingxi.errors import PingxiError, needs_extra
 
 _MODULES = Path(__file__).parent / "modules"
 
@@ -13,6 +13,6 @@ def load(name: str) -> Any:
     names = sorted(path.stem for path in _MODULES.glob("[!_]*.py"))
     if name not in names:
         raise PingxiError(f"there is no metric {name}; choose from {', '.join(names)}")
-    with needs_train_extra("loading a metric"):
+    with needs_extra("train", "loading a metric"):
         import evaluate
     return evaluate.load(str(_MODULES / f"{name}.py"))

@@ -58,6 +58,13 @@ def exact_scores(predictions: Labels, references: Labels, match: Match) -> dict[
     }
 
 
+def unmatched(
+    opinions: Sequence[Opinion], others: Sequence[Opinion], level: str, match: Match
+) -> list[Opinion]:
+    known = _keys(others, level, match)
+    return [opinion for opinion in opinions if _keys([opinion], level, match) - known]
+
+
 def labelled_levels(references: Labels) -> list[str]:
     """From the loosest to the strictest."""
     fields = {f for opinions in references for o in opinions for f, value in o.items() if value}

@@ -10,7 +10,8 @@ from pingxi.modeling.modeling_boundary import BoundaryConfig, BoundaryModel
 from pingxi.modeling.records import Record
 from pingxi.training import bases
 from pingxi.training.optimizers import fine_tuning_optimizer
-from pingxi.training.recipe import Example, Recipe, Settings, labelled_windows
+from pingxi.training.batches import Example
+from pingxi.training.neural import NeuralRecipe, Settings, labelled_windows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +19,7 @@ class BoundarySettings(Settings):
     bigru: bool = True
 
 
-class BoundaryRecipe(Recipe[BoundarySettings]):
+class BoundaryRecipe(NeuralRecipe[BoundarySettings]):
     default_base = bases.DEFAULT_ENCODER
     example_features = Features(
         input_ids=List(Value("int32")),

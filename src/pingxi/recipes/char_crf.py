@@ -10,7 +10,7 @@ import torch
 from datasets import Dataset, Features, List, Value
 
 from pingxi.errors import PingxiError
-from pingxi.files.reading import open_reviews
+from pingxi.files.reading import read_lines
 from pingxi.modeling.encoding import Integers
 from pingxi.modeling.modeling_char_crf import CharCrfConfig, CharCrfModel, framed
 from pingxi.modeling.records import Opinion, Record, spans_in
@@ -24,9 +24,10 @@ from pingxi.modeling.tokenization_words import (
     tag_words,
 )
 from pingxi.training.characters import tokenizer_from_texts
-from pingxi.training.recipe import Columns, Example, Settings
+from pingxi.training.batches import Columns, Example
+from pingxi.training.neural import Settings
 from pingxi.training.tagging import TaggingRecipe
-from pingxi.training.word_vectors import pretrain_cbow
+from pingxi.training.word_vectors import pretrain
 
 _SWITCHES = ("position_vectors", "pos_vectors", "crf", "position_pos_lstm", "one_target")
 
@@ -51,13 +52,12 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
         word_features=List(Value("int16")),
         labels=List(Value("int16")),
     )
+    takes_base = False
     levels = ("target", "pair")
     tags_polarity = False
 
     @classmethod
     def default_settings(cls, base: str | None) -> CharCrfSettings:
-        if base is not None:
-            raise PingxiError("the char-crf recipe trains from scratch, and takes no --base")
         return CharCrfSettings(epochs=12, learning_rate=1e-3)
 
     def build(self, train: Dataset) -> None:
@@ -94,9 +94,9 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
             places, pos = torch.from_numpy(self.tokenizer.features(text)).T[:2]
             characters.append(self.model.character_rows(ids, places).tolist())
             parts_of_speech.append(pos[(places == BEGIN) | (places == SINGLE)].tolist())
-        pretrain_cbow(self.model.characters, characters, self.settings.seed)
+        pretrain(self.model.characters, characters, self.settings.seed)
         if self.settings.pos_vectors:
-            pretrain_cbow(self.model.pos, parts_of_speech, self.settings.seed)
+            pretrain(self.model.pos, parts_of_speech, self.settings.seed)
 
     def _training_features(self, record: Record) -> Integers:
         """A word that only this review's labels put in the dictionary is hidden from it.
@@ -131,8 +131,7 @@ def _words(opinions: Iterable[Opinion]) -> set[str]:
 
 
 def _read_word_list(path: Path) -> list[str]:
-    with open_reviews(path, file_format="txt") as lines:
-        words = [word for line in lines for word in line.text.replace(",", " ").split()[:1]]
+    words = [word for line in read_lines(path) for word in line.replace(",", " ").split()[:1]]
     if not any(len(word) in DICTIONARY_LENGTHS for word in words):
         raise PingxiError(f"{path} has no line that starts with a word of 2 to 5 characters")
     return words

@@ -1,33 +1,40 @@
 """The ``opinion`` recipe: fine-tune an opinion model, or train a new one."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from datasets import Dataset, Features, List, Value
 from transformers import PreTrainedConfig
 
 from pingxi.locations import BUNDLED_MODEL
-from pingxi.metrics.exact import Labels, Match
+from pingxi.labelled import Labelled
+from pingxi.loading import load
+from pingxi.metrics.exact import exact_score
+from pingxi.modeling.encoding import encoding_of
 from pingxi.modeling.modeling_opinion import OpinionConfig, OpinionModel
 from pingxi.modeling.records import POLARITIES, Record, is_placed
 from pingxi.torch_backend import load_model
 from pingxi.training import bases
-from pingxi.training.augmentation import retype
-from pingxi.training.characters import tokenizer_from_texts
+from pingxi.training.augmentation import RELATIVE_ADJECTIVES, join, retype, swap_targets
+from pingxi.training.characters import tokenizer_from_texts, with_new_characters
 from pingxi.training.optimizers import MuonWithAdamW, fine_tuning_optimizer
-from pingxi.training.recipe import Columns, Example, Recipe, Settings, labelled_windows
+from pingxi.training.batches import Columns, Example
+from pingxi.training.calibration import calibrated, fit_calibration
+from pingxi.training.neural import NeuralRecipe, Settings, labelled_windows
 
 SMALL = "small"
-SMALL_ENCODER = {
+SMALL_ENCODER: dict[str, Any] = {
     "width": 128,
-    "hidden_width": 384,
+    "hidden_width": 512,
     "n_blocks": 5,
     "n_heads": 4,
     "kernel_size": 5,
     "n_pairs": 50_021,
     "pair_width": 24,
+    "dropout": 0.06,
 }
 THRESHOLDS = [step / 100 for step in range(20, 81, 2)]
 
@@ -36,11 +43,17 @@ THRESHOLDS = [step / 100 for step in range(20, 81, 2)]
 class OpinionSettings(Settings):
     retyped_share: float = 0.0
     """The share of reviews whose punctuation is dropped or typed as spaces or symbols."""
+    joined_share: float = 0.0
+    """The share of reviews that are joined to the one before, so that long ones are seen."""
+    swapped_share: float = 0.0
+    """The share of targets that take another's words, anew at each step."""
+    masked_share: float = 0.0
+    """The share of tokens that are hidden, anew at each step."""
     embeddings_from: str = ""
     """With ``--base small``: an encoder whose embeddings' principal components start ours."""
 
 
-class OpinionRecipe(Recipe[OpinionSettings]):
+class OpinionRecipe(NeuralRecipe[OpinionSettings]):
     default_base = str(BUNDLED_MODEL)
     example_features = Features(
         input_ids=List(Value("int32")),
@@ -54,7 +67,13 @@ class OpinionRecipe(Recipe[OpinionSettings]):
     def default_settings(cls, base: str | None) -> OpinionSettings:
         if base == SMALL:
             return OpinionSettings(
-                epochs=10, learning_rate=4e-3, batch_tokens=6000, retyped_share=0.12
+                epochs=10,
+                learning_rate=4e-3,
+                batch_tokens=6000,
+                retyped_share=0.12,
+                joined_share=0.15,
+                swapped_share=0.2,
+                masked_share=0.05,
             )
         if _saved_config(str(base)).get("small_encoder"):
             return OpinionSettings(epochs=10, learning_rate=1e-3)
@@ -67,7 +86,7 @@ class OpinionRecipe(Recipe[OpinionSettings]):
         if base == SMALL:
             self._build_small(texts, categories)
         elif _saved_config(base).get("model_type") == OpinionConfig.model_type:
-            self._continue_from(base, categories)
+            self._continue_from(base, texts, categories)
         else:
             encoder = bases.load_encoder(base)
             self.tokenizer = bases.load_tokenizer(base, texts)
@@ -85,7 +104,7 @@ class OpinionRecipe(Recipe[OpinionSettings]):
             for index, vector in bases.principal_embeddings(source, tokens, shape["width"]).items():
                 table[index] = 0.5 * vector
 
-    def _continue_from(self, base: str, categories: list[str]) -> None:
+    def _continue_from(self, base: str, texts: list[str], categories: list[str]) -> None:
         """The categories become the training data's, keeping what is known of each."""
         self.model, self.tokenizer = load_model(base)
         known, old = list(self.model.config.categories), self.model.pairs.category
@@ -95,11 +114,28 @@ class OpinionRecipe(Recipe[OpinionSettings]):
                 new.weight.data[index] = old.weight.data[known.index(name)]
                 new.bias.data[index] = old.bias.data[known.index(name)]
         self.model.pairs.category, self.model.config.categories = new, categories
+        self.model.config.calibration = OpinionConfig.calibration
+        if self.model.config.small_encoder:
+            self._add_characters(texts)
+
+    def _add_characters(self, texts: list[str]) -> None:
+        """Each starts as the unknown token, which is how the base read it."""
+        self.tokenizer = with_new_characters(self.tokenizer, texts)
+        embeddings = self.model.encoder.embeddings
+        known, size = embeddings.characters.weight.data, self.tokenizer.vocab_size
+        added = known[self.tokenizer.unk_token_id].expand(size - len(known), -1)
+        table = torch.cat([known, added])
+        embeddings.characters = torch.nn.Embedding.from_pretrained(table, freeze=False)
+        self.model.config.small_encoder["n_tokens"] = size
+
+    def score_before(self, dev: Labelled) -> float | None:
+        if self.base == SMALL or "threshold" not in _saved_config(str(self.base)):
+            return None
+        return self.f1(load(self.base).extract(dev.texts), dev)
 
     def examples(self, records: list[Record]) -> Iterator[Example]:
         rng = random.Random(f"{self.settings.seed}{records[0]['text']}")
-        share = self.settings.retyped_share
-        records = [retype(record, rng) if rng.random() < share else record for record in records]
+        records = self._varied(records, rng)
         config = self.model.config
         polarity_ids = {name: index for index, name in enumerate(POLARITIES)}
         category_ids = {name: index for index, name in enumerate(config.categories)}
@@ -123,6 +159,27 @@ class OpinionRecipe(Recipe[OpinionSettings]):
             yield {"input_ids": input_ids, "labels": labels, "label_scores": scores}
         self.unusable_labels += len(unused)
 
+    def _varied(self, records: list[Record], rng: random.Random) -> list[Record]:
+        groups: list[list[Record]] = []
+        for record in records:
+            if not groups or rng.random() >= self.settings.joined_share:
+                groups.append([])
+            retyped = rng.random() < self.settings.retyped_share
+            groups[-1].append(retype(record, rng) if retyped else record)
+        return [join(group, rng) for group in groups]
+
+    def perturb(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        ids, settings = batch["input_ids"], self.settings
+        if settings.swapped_share:
+            relative = set(encoding_of(self.tokenizer).encode([RELATIVE_ADJECTIVES]).ids.tolist())
+            ids = swap_targets(ids, batch["labels"], settings.swapped_share, relative)
+        if settings.masked_share:
+            # Not the unknown token, which stands for emoji and so tends to end a span.
+            hidden = torch.rand(ids.shape, device=ids.device) < settings.masked_share
+            hidden[:, 0] = False
+            ids = ids.masked_fill(hidden, self.tokenizer.pad_token_id)
+        return batch | {"input_ids": ids}
+
     def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
         counts = torch.tensor([len(scores) for scores in columns["label_scores"]])
         rows = torch.arange(len(counts)).repeat_interleave(counts)
@@ -135,23 +192,33 @@ class OpinionRecipe(Recipe[OpinionSettings]):
     def optimizer(self) -> torch.optim.Optimizer:
         rate = self.settings.learning_rate
         if self.base == SMALL:
-            return MuonWithAdamW(self.model, rate, weight_decay=0.05)
+            return MuonWithAdamW(self.model, rate, weight_decay=0.07)
         head_factor = 1.0 if self.model.config.small_encoder else 10.0
         return fine_tuning_optimizer(self.model, self.model.encoder, rate, head_factor)
 
-    def dev_score(self, texts: Sequence[str], references: Labels, match: Match) -> float:
+    def dev_score(self, dev: Labelled) -> float:
         """Also sets the threshold. Decoding is greedy, so one pass at the lowest serves all."""
         self.model.config.threshold = THRESHOLDS[0]
-        found = self.predict(texts)
+        found = self.predict(dev.texts)
 
         def f1_at(threshold: float) -> float:
-            kept = [[o for o in opinions if (o["score"] or 0) >= threshold] for opinions in found]
-            return self.f1(kept, references, match)
+            kept = [[o for o in opinions if o["score"] >= threshold] for opinions in found]
+            return exact_score(kept, dev.opinions, "triplet", dev.match)["f1"]
 
         # Among equals, the threshold nearest one half.
         best = max(sorted(THRESHOLDS, key=lambda threshold: abs(threshold - 0.5)), key=f1_at)
         self.model.config.threshold = best
         return f1_at(best)
+
+    def final_score(self, dev: Labelled) -> float:
+        """Calibration keeps the order of scores, so the threshold only moves with them."""
+        config = self.model.config
+        config.threshold = THRESHOLDS[0]
+        calibration = fit_calibration(self.predict(dev.texts), dev)
+        self.dev_score(dev)
+        config.calibration = calibration
+        config.threshold = round(calibrated(config.threshold, calibration), 3)
+        return super().dev_score(dev)
 
 
 def _saved_config(base: str) -> dict[str, object]:

@@ -1,12 +1,19 @@
-"""Rewrite labelled reviews the way people also type them, keeping the labels in place."""
+"""Vary labelled reviews, keeping the labels in place, so that a model cannot memorise them."""
 
 import random
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from itertools import accumulate
+
+import torch
+from torch import Tensor
 
 from pingxi.modeling.records import Record, Span, is_placed, span_of, spans_in
 
 _PUNCTUATION = frozenset("，。！？；、,!?;~～ ")
 _SYMBOL = "\U0010fffd"  # in no vocabulary, so it stands for any emoji or rare symbol
+RELATIVE_ADJECTIVES = "高低大小多少长短重轻快慢厚薄强弱软硬浓淡"
+"""Whether these praise depends on the target: 性价比高, but 油耗高."""
 _STYLES = (("",), ("",), (" ",), (" ", "  ", "，", ""), (_SYMBOL, _SYMBOL * 2, "，", " "))
 
 
@@ -43,3 +50,46 @@ def retype(record: Record, rng: random.Random) -> Record:
             for o in opinions
         ],
     }
+
+
+def join(records: Sequence[Record], rng: random.Random) -> Record:
+    """Several reviews as one long one."""
+    joined: Record = {"text": "", "opinions": []}
+    for record in records:
+        if joined["text"] and joined["text"][-1] not in _PUNCTUATION:
+            joined["text"] += rng.choice("。。， ")
+        shift = len(joined["text"])
+        joined["text"] += record["text"]
+        for opinion in filter(is_placed, record["opinions"]):
+            target, expression = (
+                span and span_of(joined["text"], span["start"] + shift, span["end"] + shift)
+                for span in (opinion["target"], opinion["expression"])
+            )
+            joined["opinions"].append({**opinion, "target": target, "expression": expression})
+    return joined
+
+
+def swap_targets(
+    input_ids: Tensor, labels: Tensor, share: float, relative_ids: Collection[int]
+) -> Tensor:
+    """Give a share of a batch's targets the words of another of the same length and category.
+
+    ``labels`` is laid out as ``OpinionModel`` takes it. A target that a relative adjective judges
+    is left alone.
+    """
+    rows = input_ids.tolist()
+    categories, fixed = {}, set()
+    for row, first, last, expression_first, expression_last, _, category in labels.tolist():
+        if first:
+            categories[row, first, last + 1] = category
+            if any(i in relative_ids for i in rows[row][expression_first : expression_last + 1]):
+                fixed.add((row, first, last + 1))
+    alike = defaultdict(list)
+    for (row, start, end), category in categories.items():
+        alike[end - start, category].append(rows[row][start:end])
+    draws = torch.rand(len(categories), 2).tolist()
+    for ((row, start, end), category), (chance, pick) in zip(categories.items(), draws, strict=True):
+        if chance < share and (row, start, end) not in fixed:
+            others = alike[end - start, category]
+            rows[row][start:end] = others[int(pick * len(others))]
+    return input_ids.new_tensor(rows)

@@ -9,7 +9,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from pingxi.errors import reported_as
-from pingxi.training.characters import SPECIAL_TOKENS, is_han, tokenizer_from_vocabulary
+from pingxi.locations import BUNDLED_MODEL
+from pingxi.modeling.encoding import SPECIAL_TOKENS
+from pingxi.training.characters import is_han, tokenizer_from_vocabulary
 
 DEFAULT_ENCODER = "hfl/chinese-bert-wwm-ext"
 
@@ -27,6 +29,8 @@ def load_encoder(base: str) -> Any:
 
 def public_name(base: str) -> str:
     """A Hub id as it is, and a folder without the path above it, since models get published."""
+    if Path(base) == BUNDLED_MODEL:
+        return "pingxi's bundled model"
     return Path(base).resolve().name if Path(base).exists() else base
 
 

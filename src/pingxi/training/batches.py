@@ -1,28 +1,33 @@
 """From a dataset of records to batches of windows of about one length."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow.compute
 import torch
-from datasets import Dataset
+from datasets import Dataset, Features
 from datasets.fingerprint import generate_random_fingerprint
 
-from pingxi.training.recipe import Columns, Recipe
+from pingxi.modeling.records import Record
+
+Example = dict[str, Any]
+Columns = dict[str, list[Any]]
 
 
-def make_examples(recipe: Recipe[Any], records: Dataset) -> Dataset:
-    def convert(texts: list[str], opinions: list[Any]) -> Columns:
-        pairs = zip(texts, opinions, strict=True)
-        examples = list(recipe.examples([{"text": t, "opinions": o} for t, o in pairs]))
-        return {name: [example[name] for example in examples] for name in recipe.example_features}
+def make_examples(
+    records: Dataset, examples_of: Callable[[list[Record]], Iterable[Example]], features: Features
+) -> Dataset:
+    def convert(batch: Columns) -> Columns:
+        rows: list[Any] = [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
+        examples = list(examples_of(rows))
+        return {name: [example[name] for example in examples] for name in features}
 
     return records.map(
         convert,
         batched=True,
-        input_columns=["text", "opinions"],
         remove_columns=records.column_names,
-        features=recipe.example_features,
+        features=features,
         keep_in_memory=True,
         new_fingerprint=generate_random_fingerprint(),  # or datasets would hash the whole model
         desc="Encoding",
@@ -32,7 +37,7 @@ def make_examples(recipe: Recipe[Any], records: Dataset) -> Dataset:
 class Batches(torch.utils.data.Dataset[Columns]):
     """Each item is a whole batch, so Trainer's own sampler shuffles, shards and resumes them."""
 
-    def __init__(self, examples: Dataset, batch_tokens: int, seed: int) -> None:
+    def __init__(self, examples: Dataset, batch_tokens: int, max_rows: int | None, seed: int) -> None:
         self.examples = examples
         lengths = pyarrow.compute.list_value_length(examples.data.column("input_ids")).to_numpy()
         shuffled = np.random.default_rng(seed).permutation(len(lengths))
@@ -41,6 +46,7 @@ class Batches(torch.utils.data.Dataset[Columns]):
         self.batches = []
         while len(remaining):
             rows = max(1, batch_tokens // int(lengths[remaining[0]]))
+            rows = min(rows, max_rows or rows)
             self.batches.append(remaining[:rows])
             remaining = remaining[rows:]
 

@@ -7,10 +7,9 @@ from functools import cache
 
 from opencc import OpenCC
 
-from pingxi.modeling.encoding import FIRST, LAST, PAD, UNKNOWN, CharacterEncoding
+from pingxi.modeling.encoding import SPECIAL_TOKENS, CharacterEncoding
 from pingxi.modeling.tokenization_characters import CharacterTokenizer
 
-SPECIAL_TOKENS = (PAD, UNKNOWN, FIRST, LAST)
 _PLAIN_PUNCTUATION = dict(zip("“”‘’…—–", "\"\"''.--", strict=True))
 
 
@@ -34,16 +33,27 @@ def is_han(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff" or "\U00020000" <= character <= "\U0003134f"
 
 
-def tokenizer_from_texts(texts: Iterable[str], min_count: int = 2) -> CharacterTokenizer:
-    """Characters rarer than ``min_count`` stay unknown, so the model learns to read past them."""
+def _common_characters(texts: Iterable[str]) -> list[str]:
+    """One seen only once stays unknown, so that the model learns to read past unknown ones."""
     written: Counter[str] = Counter()
     for text in texts:
         written.update(text)
     counts: Counter[str] = Counter()
     for character, count in written.items():
         counts[_folds().get(character, character)] += count
-    tokens = [*SPECIAL_TOKENS, *sorted(c for c, count in counts.items() if count >= min_count)]
+    return sorted(character for character, count in counts.items() if count > 1)
+
+
+def tokenizer_from_texts(texts: Iterable[str]) -> CharacterTokenizer:
+    tokens = [*SPECIAL_TOKENS, *_common_characters(texts)]
     return CharacterTokenizer(encoding=CharacterEncoding(tokens, _table(tokens)))
+
+
+def with_new_characters(tokenizer: CharacterTokenizer, texts: Iterable[str]) -> CharacterTokenizer:
+    """The same ids, and further ones for the characters of ``texts`` that it lacks."""
+    known = tokenizer.pingxi_encoding
+    tokens = known.tokens + [c for c in _common_characters(texts) if c not in known.characters]
+    return CharacterTokenizer(encoding=CharacterEncoding(tokens, _table(tokens) | known.characters))
 
 
 def tokenizer_from_vocabulary(vocabulary: dict[str, int]) -> CharacterTokenizer:

@@ -1,139 +1,136 @@
 """One training run, from data to a saved model."""
 
 import dataclasses
+import hashlib
 import json
 import logging
-import os
 import shutil
+import statistics
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset, concatenate_datasets
-from transformers import set_seed
+from datasets import concatenate_datasets
 
 from pingxi.errors import PingxiError
+from pingxi.evaluation import headline
 from pingxi.labelled import Labelled, load_labelled
-from pingxi.metrics.exact import labelled_levels
+from pingxi.locations import TRAINING_FILE
 from pingxi.recipes import find_recipe
 from pingxi.training.bases import public_name
-from pingxi.training.batches import Batches, make_examples
-from pingxi.training.checkpoints import resume_point
-from pingxi.training.recipe import Recipe, SettingsT
-from pingxi.training.trainer import RecipeTrainer
+from pingxi.training.finishing import finish
+from pingxi.training.recipe import Recipe
 
-TRAINING_FILE = "training.json"
 _COPIES_BESIDE_TEACHER = 3
+_TEACHER_DEV_FLOOR = 0.5
 
 logger = logging.getLogger(__name__)
 
 
-def train(
-    recipe_name: str,
-    train: Sequence[str],
-    output: Path,
-    *,
-    dev: str | None = None,
-    teacher_labelled: Sequence[str] = (),
-    column: str | None = None,
-    base: str | None = None,
-    max_steps: int = 0,
-    settings: Mapping[str, str] | None = None,
-) -> float:
-    """Train into ``output``, resuming a killed run there, and return the best dev F1."""
-    recipe_class = find_recipe(recipe_name)
-    if teacher_labelled and not recipe_class.learns_from_teachers:
-        raise PingxiError(f"the {recipe_name} recipe does not take --teacher-labelled")
-    if max_steps < 0:
-        raise PingxiError("--max-steps cannot be negative")
-    _check_output(output)
-    base = base or recipe_class.default_base
-    recipe = recipe_class(base, _changed(recipe_class.default_settings(base), settings or {}))
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What to train, and on what. With no ``dev``, a tenth of the first set is held out."""
 
-    labelled = [load_labelled(data, column).without_scores() for data in train]
-    for data in labelled:
+    recipe: str = "opinion"
+    train: Sequence[Labelled] = ()
+    teacher_labelled: Sequence[Labelled] = ()
+    dev: Labelled | None = None
+    base: str | None = None
+    max_steps: int = 0
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    def new_recipe(self) -> Recipe[Any]:
+        recipe_class = find_recipe(self.recipe)
+        if self.base and not recipe_class.takes_base:
+            raise PingxiError(f"the {self.recipe} recipe trains from scratch, and takes no --base")
+        if self.max_steps < 0:
+            raise PingxiError("--max-steps cannot be negative")
+        base = self.base or recipe_class.default_base
+        return recipe_class(base, _changed(recipe_class.default_settings(base), self.settings))
+
+    def with_data(
+        self,
+        train: Sequence[str],
+        teacher_labelled: Sequence[str] = (),
+        dev: str | None = None,
+        column: str | None = None,
+    ) -> "Plan":
+        """Read and check the data, once the cheaper checks have passed."""
+        recipe = self.new_recipe()
+        if teacher_labelled and not recipe.learns_from_teachers:
+            raise PingxiError(f"the {self.recipe} recipe does not take --teacher-labelled")
+        return replace(
+            self,
+            train=[load_labelled(data, column, recipe.field).without_scores() for data in train],
+            teacher_labelled=[load_labelled(data, column) for data in teacher_labelled],
+            dev=None if dev is None else load_labelled(dev, column, recipe.field),
+        )
+
+    def without(self, texts: set[str]) -> "Plan":
+        return replace(
+            self,
+            train=[data.without(texts) for data in self.train],
+            teacher_labelled=[data.without(texts) for data in self.teacher_labelled],
+        )
+
+
+def train(plan: Plan, output: Path) -> dict[str, Any]:
+    """Train into ``output``, resuming a killed run there. Returns what ``training.json`` holds.
+
+    Under torchrun, all but the main process return an empty record.
+    """
+    check_output(output)
+    recipe = plan.new_recipe()
+    if (dev := plan.dev) is None:
+        dev = [*plan.train, *plan.teacher_labelled][0].hold_out_dev()[1]
+        dev = dev.without_scores(_TEACHER_DEV_FLOOR)
+        plan = plan.without(set(dev.texts))
+    for data in (*plan.train, dev):
         if unplaced := data.count_unplaced():
             logger.warning("%s: %d labels are not in their text", data.name, unplaced)
-    taught = [load_labelled(data, column) for data in teacher_labelled]
-    if dev is None:
-        labelled[0], dev_data = labelled[0].hold_out_dev()
-        held_out = set(dev_data.texts)
-        labelled[1:] = [data.without(held_out) for data in labelled[1:]]
-        taught = [data.without(held_out) for data in taught]
-    else:
-        dev_data = load_labelled(dev, column)
-    for data in (*labelled, dev_data):
-        if not set(labelled_levels(data.opinions)) & set(recipe.levels):
+        if recipe.needs_labels and not set(data.levels(recipe.field)) & set(recipe.levels):
             raise PingxiError(
-                f"{data.name} labels no {recipe.levels[0]}, which the {recipe_name} recipe needs"
+                f"{data.name} labels no {recipe.levels[0]}, which the {plan.recipe} recipe needs"
             )
-    copies = _COPIES_BESIDE_TEACHER if taught else 1
-    records = concatenate_datasets([data.records for data in labelled * copies + taught])
+    copies = _COPIES_BESIDE_TEACHER if plan.teacher_labelled else 1
+    parts = [*plan.train] * copies + [*plan.teacher_labelled]
 
     run = {
-        "recipe": recipe_name,
-        "base": base and public_name(base),
+        "recipe": plan.recipe,
+        "base": recipe.base and public_name(recipe.base),
         "settings": {
             name: public_name(value) if value and isinstance(value, str) else value
             for name, value in dataclasses.asdict(recipe.settings).items()
         }
-        | {"max_steps": max_steps},
+        | {"max_steps": plan.max_steps},
         "data": {
-            "train": [data.describe() for data in labelled],
-            "teacher_labelled": [data.describe() for data in taught],
-            "dev": dev_data.describe(),
+            "train": [data.describe() for data in plan.train],
+            "teacher_labelled": [data.describe() for data in plan.teacher_labelled],
+            "dev": dev.describe(),
         },
     }
-    return _fit(recipe, records, dev_data, output, run)
-
-
-def _fit(
-    recipe: Recipe[Any], records: Dataset, dev: Labelled, output: Path, run: dict[str, Any]
-) -> float:
     checkpoints = output / "checkpoints"
-    settings = recipe.settings
-    # Room for the CPU kernels of every batch shape, which saves a third of a small model's time.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
-    set_seed(settings.seed)
-    recipe.build(records)
-    examples = make_examples(recipe, records)
-    if not len(examples):
-        raise PingxiError("every training review is empty")
-    if recipe.unusable_labels:
-        message = "%d labels are skipped: no expression, too long a span, or spans too far apart"
-        logger.warning(message, recipe.unusable_labels)
-    batches = Batches(examples, settings.batch_tokens, settings.seed)
-    trainer = RecipeTrainer(recipe, batches, dev, checkpoints, run["settings"]["max_steps"])
-    with trainer.args.main_process_first(local=False):
-        checkpoint = resume_point(checkpoints, run)
-    if checkpoint:
-        logger.info("Resuming from %s", checkpoint)
-    trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-
-    recipe.model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
-    dev_f1 = trainer.dev_score()
-    trainer.accelerator.wait_for_everyone()
-    if trainer.is_world_process_zero():
-        recipe.save(output)
-        state = trainer.state
-        outcome = {
-            "steps": state.global_step,
-            "best_step": state.best_global_step,
-            "dev_f1": dev_f1,
-        }
-        (output / TRAINING_FILE).write_text(json.dumps(run | outcome, indent=2) + "\n")
-        shutil.rmtree(checkpoints)
-    return dev_f1
+    records = concatenate_datasets([data.records for data in parts])
+    fit = recipe.fit(records, dev, checkpoints, run)
+    if not fit.is_main_process:
+        return {}
+    outcome = {"steps": fit.steps, "best_step": fit.best_step, "dev_f1": fit.dev_f1}
+    training = finish(recipe, dev, output, run | outcome)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return training
 
 
-def _check_output(output: Path) -> None:
+def check_output(output: Path) -> None:
     """A finished model is never overwritten, and a model never mixes with other files."""
-    resumable = (output / "checkpoints" / "run.json").exists()
-    if output.exists() and not resumable and (output.is_file() or any(output.iterdir())):
+    if (output / "checkpoints" / "run.json").exists() or not output.exists():
+        return
+    # Under torchrun, another process may have just made the folder for checkpoints.
+    if output.is_file() or any(path.name != "checkpoints" for path in output.iterdir()):
         raise PingxiError(f"{output} is not empty: train into a new folder, or delete this one")
 
 
-def _changed(defaults: SettingsT, changes: Mapping[str, str]) -> SettingsT:
+def _changed(defaults: Any, changes: Mapping[str, str]) -> Any:
     types = {field.name: field.type for field in dataclasses.fields(defaults)}
     values: dict[str, Any] = {}
     for name, text in changes.items():

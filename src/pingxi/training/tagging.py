@@ -8,10 +8,10 @@ from datasets import Dataset
 from pingxi.modeling.records import Record
 from pingxi.modeling.tags import labelled_spans, tag_set, tag_window
 from pingxi.modeling.windows import Windows
-from pingxi.training.recipe import Recipe, SettingsT, labelled_windows
+from pingxi.training.neural import NeuralRecipe, SettingsT, labelled_windows
 
 
-class TaggingRecipe(Recipe[SettingsT]):
+class TaggingRecipe(NeuralRecipe[SettingsT]):
     tags_polarity: ClassVar[bool]
     tags: list[str]
 

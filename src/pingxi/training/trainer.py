@@ -1,26 +1,32 @@
 """Transformers' Trainer, scoring dev the way ``pingxi evaluate`` does."""
 
 import math
+import os
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from transformers import Trainer, TrainerCallback, TrainingArguments
 
 from pingxi.labelled import Labelled
 from pingxi.training.batches import Batches
-from pingxi.training.recipe import Recipe
+
+if TYPE_CHECKING:
+    from pingxi.training.neural import NeuralRecipe
 
 _SECONDS_BETWEEN_CHECKPOINTS = 180
 
 
 class RecipeTrainer(Trainer):
     def __init__(
-        self, recipe: Recipe[Any], batches: Batches, dev: Labelled, folder: Path, max_steps: int
+        self, recipe: "NeuralRecipe[Any]", batches: Batches, dev: Labelled, folder: Path, max_steps: int
     ) -> None:
         self.recipe, self.dev = recipe, dev
-        steps = max_steps or math.ceil(len(batches) * recipe.settings.epochs)
+        # Under torchrun, the processes share an epoch's batches.
+        per_epoch = math.ceil(len(batches) / int(os.environ.get("WORLD_SIZE", 1)))
+        steps = max_steps or math.ceil(per_epoch * recipe.settings.epochs)
+        optimizer = recipe.optimizer()
         interval = math.ceil(steps / recipe.settings.evaluations)
         arguments = TrainingArguments(
             output_dir=str(folder),
@@ -41,6 +47,7 @@ class RecipeTrainer(Trainer):
             dataloader_pin_memory=False,
             disable_tqdm=False,
             report_to="none",
+            ddp_find_unused_parameters=True,  # such as an encoder's pooler
         )
         super().__init__(
             model=recipe.model,
@@ -49,17 +56,17 @@ class RecipeTrainer(Trainer):
             train_dataset=batches,
             eval_dataset=dev.records,
             processing_class=recipe.tokenizer,
-            optimizers=(recipe.optimizer(), None),
+            optimizers=(optimizer, recipe.schedule(optimizer, per_epoch)),
             callbacks=[_Checkpointing()],
         )
 
-    def dev_score(self) -> float:
-        self.recipe.model.eval()
-        return self.recipe.dev_score(self.dev.texts, self.dev.opinions, self.dev.match)
+    def training_step(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().training_step(model, self.recipe.perturb(inputs), *args, **kwargs)
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
+        self.recipe.model.eval()
         with self.accelerator.autocast():
-            metrics = {"eval_f1": self.dev_score()}
+            metrics = {"eval_f1": self.recipe.dev_score(self.dev)}
         self.log(dict(metrics))
         self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics

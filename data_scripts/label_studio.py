@@ -1,0 +1,79 @@
+"""Label Studio's JSON tasks, and the labelling config that they need."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from typing import Any
+from xml.etree import ElementTree
+
+from pingxi.data_scripts.regions import TARGET, Region, from_regions, from_utf16, to_regions
+from pingxi.files.rows import Row
+from pingxi.modeling.records import Opinion
+
+_COLOURS = {TARGET: "#2563eb", "positive": "#15803d", "neutral": "#a16207", "negative": "#dc2626"}
+
+
+def labelling_config(categories: Sequence[str]) -> str:
+    view = ElementTree.Element("View")
+    labels = ElementTree.SubElement(view, "Labels", name="label", toName="text")
+    for label, colour in _COLOURS.items():
+        ElementTree.SubElement(labels, "Label", value=label, background=colour)
+    ElementTree.SubElement(view, "Text", name="text", value="$text")
+    if categories:
+        shown = {"perRegion": "true", "showInline": "true"}
+        choices = ElementTree.SubElement(view, "Choices", shown, name="category", toName="text")
+        for category in categories:
+            ElementTree.SubElement(choices, "Choice", value=category)
+    ElementTree.indent(view)
+    return ElementTree.tostring(view, encoding="unicode") + "\n"
+
+
+def to_task(text: str, opinions: list[Opinion], certainty: float) -> dict[str, Any]:
+    regions, links = to_regions(opinions)
+    result: list[dict[str, Any]] = []
+    for index, (start, end, label, category) in enumerate(regions):
+        place = {"start": start, "end": end, "text": text[start:end]}
+        for name, kind, value in (("label", "labels", label), ("category", "choices", category)):
+            if value:
+                control = {"id": f"r{index}", "from_name": name, "to_name": "text", "type": kind}
+                result.append(control | {"value": place | {kind: [value]}})
+    result += [
+        {"type": "relation", "from_id": f"r{one}", "to_id": f"r{other}", "direction": "right"}
+        for one, other in links
+    ]
+    prediction = {"model_version": "pingxi", "score": certainty, "result": result}
+    return {"data": {"text": text}, "predictions": [prediction]}
+
+
+def read_opinions(row: Row) -> list[Opinion] | None:
+    """By the ground truth, or else the last annotation. ``None`` for a task not done or skipped."""
+    done = [one for one in row.columns.get("annotations") or () if not one.get("was_cancelled")]
+    if not done:
+        return None
+    result = max(reversed(done), key=lambda one: bool(one.get("ground_truth")))["result"]
+    categories = {
+        item["id"]: next(iter(item["value"]["choices"]), None)
+        for item in result
+        if item["type"] == "choices" and "start" in item["value"]
+    }
+    regions: dict[Hashable, Region] = {}
+    for index, item in enumerate(result):
+        if item["type"] == "labels":
+            value, key = item["value"], item.get("id", index)
+            if len(value["labels"]) != 1:
+                raise ValueError(f"{value.get('text')!r} needs exactly one label")
+            regions[key] = Region(*_offsets(row.text, value), *value["labels"], categories.get(key))
+    links = [(item["from_id"], item["to_id"]) for item in result if item["type"] == "relation"]
+    return from_regions(row.text, regions, links)
+
+
+def _offsets(text: str, value: dict[str, Any]) -> tuple[int, int]:
+    """Some versions count code points and some UTF-16 units: the span's own text decides."""
+    readings = [(value["start"], value["end"])]
+    with suppress(ValueError):
+        readings.append((from_utf16(text, value["start"]), from_utf16(text, value["end"])))
+    if "text" not in value and len(set(readings)) == 1:
+        return readings[0]
+    for start, end in readings:
+        if text[start:end].replace("\n", "\\n") == value["text"].replace("\n", "\\n"):
+            return start, end
+    raise ValueError(f"{value['text']!r} is not at {value['start']}:{value['end']}")

@@ -1,0 +1,134 @@
+"""Shao, Zhang, Huang and Xiang: a review's polarity from ON-LSTM, a GCN and self-attention."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import initialization
+from transformers.utils import ModelOutput
+
+from .attention import SelfAttention, padding_bias
+from .base import PingxiConfig, PingxiModel
+from .records import Sentiment
+from .recurrent import BidirectionalRNN, OrderedNeuronsLSTM
+from .tokenization_trees import N_PIECES, TreeTokenizer
+
+_BATCH_WINDOWS = 64
+
+
+class OgAttConfig(PingxiConfig):
+    """With ``ordered_neurons`` off, a BiLSTM of the same total width reads the words."""
+
+    model_type = "pingxi-og-att"
+
+    ordered_neurons: bool = True
+    gcn: bool = True
+    attention: bool = True
+
+    answer_field: str = "sentiment"
+    polarities: list[str] | tuple[str, ...] = ("positive", "negative")
+    n_tokens: int = 4
+    word_width: int = 512
+    piece_width: int = 64
+    hidden_width: int = 192
+    chunk: int = 8
+    dropout: float = 0.5
+    window_size: int = 256
+
+
+@dataclass
+class SentimentOutput(ModelOutput):
+    """``logits`` is ``(batch, polarities)``."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class OgAttModel(PingxiModel):
+    config_class = OgAttConfig
+    tokenizer_class = TreeTokenizer
+
+    def __init__(self, config: OgAttConfig) -> None:
+        super().__init__(config)
+        self.words = nn.Embedding(config.n_tokens, config.word_width)
+        self.pieces = nn.Embedding(N_PIECES, config.piece_width, padding_idx=0)
+        inputs, width = config.word_width + config.piece_width, config.hidden_width
+        if config.ordered_neurons:
+            self.on_lstm = OrderedNeuronsLSTM(
+                input_width=inputs, hidden_width=width, chunk=config.chunk
+            )
+        else:
+            self.lstm = BidirectionalRNN(nn.LSTM, input_width=inputs, hidden_width=width // 2)
+        if config.gcn:
+            self.gcn = nn.Linear(width, width, bias=False)
+        if config.attention:
+            self.attention = SelfAttention(width=width, n_heads=1)
+        self.dropout = nn.Dropout(config.dropout)
+        self.classifier = nn.Linear(width, len(config.polarities))
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if isinstance(module, nn.Linear):
+            initialization.normal_(module.weight, std=0.7 * module.in_features**-0.5)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        pieces: Tensor,
+        heads: Tensor,
+        attention_mask: Tensor,
+        labels: Tensor | None = None,
+    ) -> SentimentOutput:
+        """``heads`` is each word's head's position, and ``pieces`` is ``(batch, length, 4)``."""
+        config, mask = self.config, attention_mask
+        vectors = torch.cat([self.words(input_ids), self.pieces(pieces).sum(2)], dim=2)
+        # One mask serves all of a review's words.
+        vectors = vectors * self.dropout(torch.ones_like(vectors[:, :1]))
+        if config.ordered_neurons:
+            states = self.on_lstm(vectors)
+        else:
+            states = torch.cat(self.lstm(vectors, mask), dim=2).float()
+        if config.gcn:
+            states = states + (normalised_adjacency(heads, mask) @ self.gcn(states)).relu()
+        if config.attention:
+            states = states + self.attention(states, padding_bias(mask))
+        pooled = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        logits = self.classifier(self.dropout(pooled)).float()
+        loss = None if labels is None else functional.cross_entropy(logits, labels)
+        return SentimentOutput(loss=loss, logits=logits)
+
+    def answer(self, texts: Sequence[str], tokenizer: Any) -> list[Sentiment | None]:
+        """A long review's windows are averaged by their length. One with no words has none."""
+        windows = [
+            (index, window)
+            for index, tree in enumerate(tokenizer.parses(texts))
+            for window in tokenizer.windows(tree, self.config.window_size)
+        ]
+        windows.sort(key=lambda item: len(item[1]["heads"]))
+        totals = torch.zeros(len(texts), len(self.config.polarities))
+        lengths = torch.zeros(len(texts), 1)
+        for start in range(0, len(windows), _BATCH_WINDOWS):
+            indices, rows = zip(*windows[start : start + _BATCH_WINDOWS], strict=True)
+            batch = tokenizer.batch(rows)
+            words = batch["attention_mask"].sum(1, keepdim=True).float()
+            logits = self(**batch.to(self.device)).logits.cpu()
+            totals.index_add_(0, torch.tensor(indices), logits * words)
+            lengths.index_add_(0, torch.tensor(indices), words)
+        scores, best = (totals / lengths.clamp(min=1)).softmax(1).max(1)
+        return [
+            {"label": self.config.polarities[label], "score": round(score, 3)} if length else None
+            for label, score, length in zip(best.tolist(), scores.tolist(), lengths, strict=True)
+        ]
+
+
+def normalised_adjacency(heads: Tensor, mask: Tensor) -> Tensor:
+    """``D^-½ A D^-½`` of the trees, made symmetric and with self-loops."""
+    length = heads.shape[1]
+    arcs = functional.one_hot(heads, length) * mask[..., None]
+    adjacency = (arcs + arcs.mT + torch.eye(length, device=heads.device)).clamp(max=1)
+    scale = adjacency.sum(2).rsqrt()
+    return scale[:, :, None] * adjacency * scale[:, None, :]

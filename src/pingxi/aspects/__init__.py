@@ -1,0 +1,1 @@
+"""Aspect lexicons by self-training, after Qu, Wu and Wang."""

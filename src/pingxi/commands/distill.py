@@ -1,0 +1,27 @@
+"""Have teachers label a file of reviews, and train a small model on what they say. It resumes."""
+
+import argparse
+
+from pingxi.commands import add_training_arguments, training_options
+from pingxi.commands.train import print_outcome
+from pingxi.errors import needs_extra
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("reviews", help="a file of unlabelled reviews, or a corpus as name:split")
+    parser.add_argument(
+        "--teacher", action="append", required=True, help="a folder or a Hub id; repeatable"
+    )
+    add_training_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with needs_extra("train", "distilling"):
+        from pingxi.labelled import load_labelled
+        from pingxi.training.distillation import distill
+        from pingxi.training.run import Plan
+
+    plan = Plan(**training_options(arguments))
+    plan = plan.with_data(arguments.train, dev=arguments.dev, column=arguments.column)
+    reviews = load_labelled(arguments.reviews, arguments.column, "text")
+    print_outcome(distill(plan, reviews, arguments.teacher, arguments.output), arguments.output)

@@ -1,0 +1,115 @@
+"""Write one opinion a row, as CSV or xlsx that Excel opens as text."""
+
+import csv
+import datetime
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, BinaryIO
+
+from pingxi.errors import PingxiError
+from pingxi.files.output import as_text, json_line, whole_characters
+from pingxi.files.rows import Row, with_added
+
+REVIEW_NUMBER = "review_number"
+ADDED_COLUMNS = {
+    "opinions": (
+        *("target", "expression", "polarity", "category", "score"),
+        *("target_start", "expression_start", REVIEW_NUMBER),
+    ),
+    "sentiment": ("sentiment", "score"),
+    "aspects": ("aspects",),
+}
+_SHEET_ROWS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_576, 32_767, 15
+_FORMULA = re.compile(r"'*[\s]*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?[0-9.]+")
+
+
+def flat_rows(
+    answered: Iterable[tuple[Row, Any]], names: Sequence[str], field: str
+) -> Iterator[list[Any]]:
+    """The header, then the rows. A review with no opinion keeps one row."""
+    yield list(with_added(dict.fromkeys(names), dict.fromkeys(ADDED_COLUMNS[field])))
+    for number, (row, answer) in enumerate(answered, 1):
+        own = [_single_value(row.columns.get(name)) for name in names]
+        if field == "aspects":
+            yield [*own, " ".join(answer)]
+        elif field == "sentiment":
+            yield [*own, *((answer["label"], answer["score"]) if answer else (None, None))]
+        elif not answer:
+            yield [*own, *[None] * 7, number]
+        else:
+            for opinion in answer:
+                spans = opinion["target"], opinion["expression"]
+                words, starts = ([s and s[key] for s in spans] for key in ("text", "start"))
+                classes = opinion["polarity"], opinion["category"], opinion["score"]
+                yield [*own, *words, *classes, *starts, number]
+
+
+def _single_value(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json_line(value).decode()[:-1]
+    return None if value != value else value
+
+
+def guarded(cell: Any) -> Any:
+    """An apostrophe before text that Excel would run as a formula."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return as_text(cell) if isinstance(cell, bytes) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def write_csv(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
+    # Without the byte-order mark, Excel reads the file in the system's own encoding.
+    text = io.TextIOWrapper(file, "utf-8-sig", errors="replace", newline="")
+    try:
+        csv.writer(text).writerows(map(guarded, row) for row in rows)
+    finally:
+        text.detach()
+
+
+def write_xlsx(file: BinaryIO, rows: Iterator[Sequence[Any]]) -> None:
+    """Rows past what one sheet holds go on in the next."""
+    import tempfile
+
+    from xlsxwriter import Workbook
+
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
+        dates = {"remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+        workbook = Workbook(file, options | dates)
+        header, first = next(rows), next(rows, None)
+        while first is not None or not workbook.worksheets():
+            sheet = workbook.add_worksheet()
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, len(header) - 1, 14)
+            _write_row(sheet, 0, header)
+            _write_row(sheet, 1, first or ())
+            for index, row in enumerate(islice(rows, _SHEET_ROWS - 2), 2):
+                _write_row(sheet, index, row)
+            first = next(rows, None)
+        workbook.close()
+
+
+def _write_row(sheet: Any, index: int, row: Sequence[Any]) -> None:
+    for column, cell in enumerate(row):
+        if cell is None or cell == "":
+            continue
+        if isinstance(cell, bool | datetime.date):
+            sheet.write(index, column, cell)
+        elif isinstance(cell, int | float) and abs(cell) < 10**_EXACT_DIGITS:
+            sheet.write_number(index, column, cell)
+        elif len(text := whole_characters(as_text(cell))) > _CELL_CHARACTERS:
+            raise PingxiError(
+                f"an Excel cell holds {_CELL_CHARACTERS:,} characters, and the one that begins "
+                f"{text[:20]!r} has {len(text):,}: write .csv, .jsonl or .parquet instead"
+            )
+        else:
+            # xlsxwriter takes a string in these tags for ready-made markup.
+            is_markup = text.startswith("<r>") and text.endswith("</r>")
+            sheet.write_string(index, column, f"{text} " if is_markup else text)

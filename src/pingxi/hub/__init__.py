@@ -1,0 +1,1 @@
+"""The Hugging Face Hub: cards, and pushing models, datasets and Spaces."""

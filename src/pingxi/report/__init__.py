@@ -1,0 +1,1 @@
+"""What customers praise and complain about: as data, and as a page."""

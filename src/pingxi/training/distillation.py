@@ -1,0 +1,72 @@
+"""Train a student on the averaged opinions of some teachers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from pingxi.errors import PingxiError
+from pingxi.files.journal import Journal, open_journal
+from pingxi.labelled import Labelled, from_records
+from pingxi.loading import load
+from pingxi.modeling.records import Opinion, reading_order, spans_in
+from pingxi.training.bases import public_name
+from pingxi.training.run import Plan, check_output, train
+
+_TEACHER_FLOOR = 0.1
+_KEPT_FLOOR = 0.2
+_CHUNK_REVIEWS = 512  # a minute of a BERT's work on a CPU, which is the most that a kill loses
+
+
+def distill(plan: Plan, reviews: Labelled, teachers: Sequence[str], output: Path) -> dict[str, Any]:
+    """The teachers' answers are kept beside ``output`` until the student is saved."""
+    check_output(output)
+    held_out = set(plan.dev.texts if plan.dev else ())
+    texts = [text for text in dict.fromkeys(reviews.texts) if text.strip() and text not in held_out]
+    with open_journal(output.resolve(), kept_on_refusal=True) as journal:
+        answers = [_answers(teacher, texts, journal) for teacher in teachers]
+        records = [
+            {"text": text, "opinions": average(opinions)}
+            for text, *opinions in zip(texts, *answers, strict=True)
+        ]
+        name = f"{reviews.name}, by {' and '.join(map(public_name, teachers))}"
+        taught = replace(from_records(name, records), corpus=reviews.corpus)
+        return train(replace(plan, teacher_labelled=[taught]), output)
+
+
+def _answers(teacher: str, texts: list[str], journal: Journal) -> list[list[Opinion]]:
+    extractor = journal.remembering(load(teacher, threshold=_TEACHER_FLOOR))
+    if extractor.field != "opinions":
+        raise PingxiError(f"the teacher {teacher} gives {extractor.field}, not opinions")
+    answers: list[list[Opinion]] = []
+    for start in tqdm(range(0, len(texts), _CHUNK_REVIEWS), desc=f"Labelling by {teacher}"):
+        chunk = extractor.extract(texts[start : start + _CHUNK_REVIEWS])
+        if any(not (o["expression"] and o["polarity"]) for opinions in chunk for o in opinions):
+            raise PingxiError(f"the teacher {teacher} does not give expressions with a polarity")
+        answers += chunk
+    return answers
+
+
+def average(by_teacher: Sequence[list[Opinion]]) -> list[Opinion]:
+    """A pair's score is its mean over all teachers. Its classes go by their summed scores."""
+    votes: dict[Any, list[Opinion]] = defaultdict(list)
+    for opinion in (opinion for opinions in by_teacher for opinion in opinions):
+        votes[tuple((span["start"], span["end"]) for span in spans_in(opinion))].append(opinion)
+    merged = []
+    for alike in votes.values():
+        score = round(sum(opinion["score"] or 0 for opinion in alike) / len(by_teacher), 3)
+        if score >= _KEPT_FLOOR:
+            polarity, category = _winner(alike, "polarity"), _winner(alike, "category")
+            merged.append(alike[0] | {"polarity": polarity, "category": category, "score": score})
+    return sorted(merged, key=reading_order)
+
+
+def _winner(opinions: list[Any], field: str) -> str | None:
+    totals: dict[str, float] = defaultdict(float)
+    for opinion in opinions:
+        if opinion[field]:
+            totals[opinion[field]] += opinion["score"]
+    return max(totals, key=totals.__getitem__, default=None)

@@ -1,0 +1,57 @@
+"""Leave a trained model ready to use: saved, exported, described, and with its errors to read."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pingxi.evaluation import write_errors
+from pingxi.export import export
+from pingxi.hub.cards import model_card
+from pingxi.labelled import Labelled
+from pingxi.locations import ERRORS_FILE, TRAINING_FILE
+from pingxi.training.recipe import Recipe
+
+# Invented, so that no card shows a user's review.
+EXAMPLES = {
+    "zh": ["电池很给力，但像素太低", "牛肉面很好吃，就是价格有点贵", "房间很干净，服务员态度不好"],
+    "en": [
+        "The battery life is great , but the screen is too dim .",
+        "The noodles were delicious , though the waiter was rude .",
+    ],
+}
+
+
+def finish(recipe: Recipe[Any], dev: Labelled, output: Path, run: dict[str, Any]) -> dict[str, Any]:
+    recipe.save(output)
+    if getattr(recipe.model.config, "small_encoder", None):
+        export(output)
+    training = run | describe(recipe, dev.texts) | {"dev_f1_before": recipe.score_before(dev)}
+    if set(dev.levels(recipe.field)) & set(recipe.levels):
+        answers = recipe.predict(dev.texts)
+        training["dev"] = recipe.evaluation(answers, dev)
+        write_errors(output / ERRORS_FILE, answers, dev, recipe.field, recipe.aspects)
+        (output / ".gitignore").write_text(f"# It quotes your reviews.\n{ERRORS_FILE}\n")
+    (output / "README.md").write_text(model_card(output.resolve().name, training), encoding="utf-8")
+    # Last, since it marks the run as finished.
+    text = json.dumps(training, indent=2, ensure_ascii=False)
+    (output / TRAINING_FILE).write_text(f"{text}\n", encoding="utf-8")
+    return training
+
+
+def describe(recipe: Recipe[Any], texts: Sequence[str]) -> dict[str, Any]:
+    """The facts of a card that only the model itself can give."""
+    letters = [letter for text in texts[:200] for letter in text if letter.isalpha()]
+    wide = sum(unicodedata.east_asian_width(letter) == "W" for letter in letters)
+    language = "zh" if 4 * wide >= len(letters) else "en"
+    # With ready-made parses alone, a model cannot read our examples.
+    examples = EXAMPLES[language] if getattr(recipe.tokenizer, "parser", True) else []
+    return {
+        "language": language,
+        "parameters": sum(parameter.numel() for parameter in recipe.model.parameters()),
+        "examples": [
+            {"text": text, recipe.field: answer}
+            for text, answer in zip(examples, recipe.predict(examples), strict=True)
+        ],
+    }
