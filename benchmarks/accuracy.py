@@ -52,21 +52,26 @@ MODELS = {
         f"--teacher-labelled everyday:teacher-labelled --set embeddings_from={BERT} "
         "--set epochs=14 --set evaluations=14",
     ),
-    "opinion-lasted": Model("lasted", f"--recipe opinion --base {BERT} --set epochs=3 --set evaluations=3"),
+    "opinion-lasted": Model(
+        "lasted", f"--recipe opinion --base {BERT} --set epochs=3 --set evaluations=3"
+    ),
     "opinion-aste-14res": Model(
         "aste-v2-14res",
         "--recipe opinion --base google-bert/bert-base-uncased "
         "--set epochs=10 --set batch_tokens=384 --set evaluations=5",
     ),
     "token-tagger-laptop": Model(
-        "zhijiang2019-laptop", f"--recipe token-tagger --base {BERT} --set batch_tokens=384 --set evaluations=3"
+        "zhijiang2019-laptop",
+        f"--recipe token-tagger --base {BERT} --set batch_tokens=384 --set evaluations=3",
     ),
     "boundary-cote": Model("cote-baidu", _BOUNDARY),
     "boundary-cote-no-bigru": Model("cote-baidu", f"{_BOUNDARY} --set bigru=false"),
     "char-crf-cote": Model("cote-baidu", _LI),
     "char-crf-cote-one-target": Model("cote-baidu", f"{_LI} --set one_target=true"),
     "char-crf-bdci": Model("bdci2017", "--recipe char-crf"),
-    "char-crf-bdci-no-position": Model("bdci2017", "--recipe char-crf --set position_vectors=false"),
+    "char-crf-bdci-no-position": Model(
+        "bdci2017", "--recipe char-crf --set position_vectors=false"
+    ),
     "char-crf-bdci-no-pos": Model("bdci2017", "--recipe char-crf --set pos_vectors=false"),
     "char-crf-bdci-no-crf": Model("bdci2017", "--recipe char-crf --set crf=false"),
     **{
@@ -76,19 +81,29 @@ MODELS = {
     },
     **{
         f"biregu-laptop-no-{name}": Model("semeval2014-laptop", f"{_STATIC} --set {switch}=false")
-        for name, switch in {"domain": "domain_vectors", "regu": "regu", "attention": "attention"}.items()
+        for name, switch in {
+            "domain": "domain_vectors",
+            "regu": "regu",
+            "attention": "attention",
+        }.items()
     },
     **{
-        f"og-att-chnsenticorp{variant}": Model("chnsenticorp", options, "dev-clean", ("test-clean", "test"))
+        f"og-att-chnsenticorp{variant}": Model(
+            "chnsenticorp", options, "dev-clean", ("test-clean", "test")
+        )
         for variant, options in _OG_ATT.items()
     },
-    **{f"og-att-nlpcc{variant}": Model("nlpcc2014", options) for variant, options in _OG_ATT.items()},
+    **{
+        f"og-att-nlpcc{variant}": Model("nlpcc2014", options)
+        for variant, options in _OG_ATT.items()
+    },
     "aspect-lexicon-chinese": Model(
         "aichallenger2018", "--recipe aspect-lexicon --set seeds=benchmarks/seeds/chinese-1.txt"
     ),
     "aspect-lexicon-citysearch": Model(
         "citysearch",
-        "--recipe aspect-lexicon --set seeds=benchmarks/seeds/english-1.txt --set vectors=en_core_web_lg",
+        "--recipe aspect-lexicon --set seeds=benchmarks/seeds/english-1.txt "
+        "--set vectors=en_core_web_lg",
     ),
 }
 
@@ -97,15 +112,20 @@ def card_of(name: str, result: dict[str, Any]) -> str:
     own = CARDS / "notes" / f"{name}.md"
     notes = own.read_text(encoding="utf-8") if own.exists() else ""
     shipped = "" if name == BUNDLED else " Its weights are not shipped."
-    notes += f"\n`python benchmarks/accuracy.py {name}` in the pingxi repository trains and scores it.{shipped}"
+    notes += f"\nIn the pingxi repository, `python benchmarks/accuracy.py {name}` makes it."
+    notes += shipped
     licence = "apache-2.0" if name == BUNDLED else None
-    return model_card(name, result["training"], tests=result["tests"], notes=notes.strip(), licence=licence)
+    return model_card(
+        name, result["training"], tests=result["tests"], notes=notes.strip(), licence=licence
+    )
 
 
 def measure(name: str, folder: Path) -> dict[str, Any]:
     model = MODELS[name]
     command = f"train --train {model.corpus}:train --dev {model.corpus}:{model.dev} {model.options}"
-    if not (folder / TRAINING_FILE).exists() and cli.main([*shlex.split(command), "-o", str(folder)]):
+    if not (folder / TRAINING_FILE).exists() and cli.main(
+        [*shlex.split(command), "-o", str(folder)]
+    ):
         raise SystemExit(1)
     tests = []
     for split in model.tests:

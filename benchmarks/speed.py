@@ -2,47 +2,44 @@
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from itertools import cycle, islice
 from pathlib import Path
 
+import numpy as np
+import onnxruntime
+from timing import (
+    PINGXI,
+    Cost,
+    baseline_rate,
+    command_cost,
+    corpus_texts,
+    repeated,
+    seconds_of,
+    write_lines,
+)
+
 import pingxi
-from pingxi.data_scripts.lasted import CORPORA
-
-BASELINE_MODEL = "google-bert/bert-base-chinese"
-BASELINE_BATCH = 16
-BASELINE_STRIDE = 30
-EXTRACT = [str(Path(sys.executable).with_name("pingxi")), "extract"]
+from pingxi.locations import ONNX_FILE
+from pingxi.modeling.encoding import load_encoding
+from pingxi.modeling.windows import Windows
+from pingxi.onnx_backend import core_count
 
 
-def write_reviews(path: Path, texts: list[str], count: int) -> Path:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(f"{text}\n" for text in islice(cycle(texts), count))
-    return path
-
-
-def run_file(source: Path, count: int) -> tuple[float, float]:
-    """Seconds from launch to exit, and peak megabytes, of one file-to-file run."""
-    output = source.with_suffix(".jsonl")
-    started = time.perf_counter()
-    process = subprocess.Popen([*EXTRACT, str(source), "-o", str(output)])
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
+def file_to_file(folder: Path, texts: list[str], runs: int, *options: object) -> tuple[int, Cost]:
+    source, output = write_lines(folder / "reviews.txt", texts), folder / "out.jsonl"
+    costs = sorted(command_cost("extract", source, *options, "-o", output) for _ in range(runs))
     with output.open("rb") as records:
-        if status or sum(1 for _ in records) != count:
-            raise SystemExit("pingxi extract failed or lost rows")
-    output.unlink()
-    return seconds, usage.ru_maxrss * 1024 / 1e6
+        if sum(1 for _ in records) != len(texts):
+            raise SystemExit("pingxi extract lost rows")
+    return len(texts), costs[runs // 2]
 
 
 def first_answer_seconds(source: Path) -> float:
     started = time.perf_counter()
-    with subprocess.Popen([*EXTRACT, str(source)], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([PINGXI, "extract", source], stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         json.loads(process.stdout.readline())
         seconds = time.perf_counter() - started
@@ -50,54 +47,47 @@ def first_answer_seconds(source: Path) -> float:
     return seconds
 
 
-def warm_milliseconds(texts: list[str]) -> float:
-    times = []
-    for text in texts[:1000]:
-        started = time.perf_counter()
-        pingxi.extract(text)
-        times.append(time.perf_counter() - started)
-    return 1000 * statistics.median(times)
-
-
-def baseline_rate(texts: list[str]) -> float:
-    """Reviews a second, already loaded and warm, on evenly spaced batches of the sorted texts."""
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    pipeline = transformers.pipeline("token-classification", BASELINE_MODEL, device="cpu")
-    ordered = sorted(texts, key=len)
-    step = BASELINE_BATCH * BASELINE_STRIDE
-    starts = range(step // 2, len(ordered), step)
-    sample = [text for start in starts for text in ordered[start : start + BASELINE_BATCH]]
-    pipeline(sample[:BASELINE_BATCH], batch_size=BASELINE_BATCH)
-    started = time.perf_counter()
-    pipeline(sample, batch_size=BASELINE_BATCH)
-    return len(sample) / (time.perf_counter() - started)
+def product_rate(texts: list[str], folder: Path) -> float:
+    """Reviews a second if the graph's matrix products, as profiled, were all that took time."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.enable_profiling = 1, True
+    options.profile_file_prefix = str(folder / "profile")
+    session = onnxruntime.InferenceSession(pingxi.BUNDLED_MODEL / ONNX_FILE, options)
+    extractor = pingxi.load()
+    windows = Windows(texts, load_encoding(pingxi.BUNDLED_MODEL), 128)
+    floor = np.array(extractor.threshold, dtype=np.float32)
+    for batch in windows.batches(1024):
+        session.run(None, {"input_ids": windows.input_ids(batch), "floor": floor})
+    events = json.loads(Path(session.end_profiling()).read_bytes())
+    names = ("Gemm", "MatMul", "Conv")
+    micros: int = sum(e["dur"] for e in events if e["args"].get("op_name", "").endswith(names))
+    return core_count() * len(texts) / (micros / 1e6)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", type=int, default=1_000_000, help="reviews in the memory run")
-    large = parser.parse_args().large
-    (lasted,) = CORPORA
-    texts = [record["text"] for record in lasted.read(lasted.splits["train"].sources[0].fetch())]
+    parser.add_argument("--exported", nargs="*", default=[], help="large exported models to time")
+    arguments = parser.parse_args()
+    texts = corpus_texts("lasted", "train")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        rows = {"bundled": file_to_file(folder, texts, 5)}
+        first = statistics.median(first_answer_seconds(folder / "reviews.txt") for _ in range(5))
+        rows["each review twice"] = file_to_file(folder, [t for t in texts for _ in "12"], 1)
+        baseline = baseline_rate(texts)
+        rows["bundled, large"] = file_to_file(folder, repeated(texts, arguments.large), 1)
+        for model in arguments.exported:
+            rows[Path(model).name] = file_to_file(folder, texts[::5], 1, "--model", model)
+        ceiling = product_rate(texts[::2], folder)
+    warm = statistics.median(seconds_of(pingxi.extract, text) for text in texts[:1000])
 
-    # These come before torch is imported, since a child's peak memory starts from its parent's.
-    with tempfile.TemporaryDirectory() as folder:
-        source = write_reviews(Path(folder) / "reviews.txt", texts, len(texts))
-        runs = [run_file(source, len(texts)) for _ in range(5)]
-        first = statistics.median(first_answer_seconds(source) for _ in range(5))
-        many = write_reviews(Path(folder) / "many.txt", texts, large)
-        large_run = run_file(many, large)
-    warm = warm_milliseconds(texts)
-    baseline = baseline_rate(texts)
-
-    print(f"baseline         {baseline:,.1f} reviews/s")
-    for count, (seconds, megabytes) in ((len(texts), sorted(runs)[2]), (large, large_run)):
+    print(f"baseline: {baseline:,.1f} reviews/s")
+    for label, (count, (seconds, megabytes)) in rows.items():
         rate = count / seconds
-        print(f"{count:>9,} rows   {rate:,.0f}/s, {rate / baseline:.0f} times, {megabytes:.0f} MB")
-    print(f"first answer     {first:.2f} s from a cold start")
-    print(f"one warm review  {warm:.2f} ms")
+        print(f"{label}, {count:,}: {rate:,.0f}/s, {rate / baseline:.1f} times, {megabytes:.0f} MB")
+    print(f"matrix products alone: {ceiling:,.0f}/s, {ceiling / baseline:.0f} times")
+    print(f"first answer {first:.2f} s from a cold start; one warm review {1000 * warm:.2f} ms")
 
 
 if __name__ == "__main__":

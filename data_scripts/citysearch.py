@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 
 from pingxi.data_scripts import aste_v2, semeval2014
-from pingxi.data_scripts.triplet_lines import read_triplets
 from pingxi.data_scripts.corpus import NO_LICENCE, Corpus, Split, on_github
+from pingxi.data_scripts.triplet_lines import read_triplets
 from pingxi.modeling.records import Record
 
 _USUAL_LABELS = (["Food"], ["Staff"], ["Ambience"])
@@ -82,6 +82,10 @@ CORPORA = [
         splits={"train": Split(_dev + _later_years), "dev": Split(_dev), "test": Split(_files)},
     ),
     Corpus(
-        name="citysearch-all", credit="Ganu et al. 2009", licence=NO_LICENCE, read=read, splits={"test": Split(_files)}
+        name="citysearch-all",
+        credit="Ganu et al. 2009",
+        licence=NO_LICENCE,
+        read=read,
+        splits={"test": Split(_files)},
     ),
 ]

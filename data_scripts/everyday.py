@@ -1,8 +1,8 @@
 """Reviews from 15 domains, model-labelled to the convention in docs/labels.md.
 
-The labels are ours and the texts are not, so ``everyday_labels/`` holds the labels stand-off: a line
-is ``[hash of the text, domain, opinions]``, and an opinion is its target's and expression's offsets
-(0 and 0 for an implicit target), its polarity and its category. The texts come from the public corpora.
+The labels are ours and the texts are not, so ``everyday_labels/`` holds the labels stand-off. A
+line is ``[hash of the text, domain, opinions]``, and an opinion is its target's and expression's
+offsets (0 and 0 for an implicit target), its polarity and its category.
 """
 
 import hashlib
@@ -65,7 +65,10 @@ def read(*paths: Path) -> Iterator[Record]:
     if len(paths) == 1:
         with (lzma.open if paths[0].suffix == ".xz" else open)(paths[0], "rb") as lines:
             for record in map(json.loads, lines):
-                yield {"text": record["text"], "opinions": [opinion_of(**o) for o in record["opinions"]]}
+                yield {
+                    "text": record["text"],
+                    "opinions": [opinion_of(**o) for o in record["opinions"]],
+                }
     elif paths[1].parent == LABELS:
         yield from _unlabelled(paths[:2], _public_texts(paths[2:]))
     else:

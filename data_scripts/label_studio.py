@@ -61,7 +61,9 @@ def read_opinions(row: Row) -> list[Opinion] | None:
             value, key = item["value"], item.get("id", index)
             if len(value["labels"]) != 1:
                 raise ValueError(f"{value.get('text')!r} needs exactly one label")
-            regions[key] = Region(*_offsets(row.text, value), *value["labels"], categories.get(key))
+            regions[key] = Region(
+                *_offsets(row.text, value), value["labels"][0], categories.get(key)
+            )
     links = [(item["from_id"], item["to_id"]) for item in result if item["type"] == "relation"]
     return from_regions(row.text, regions, links)
 

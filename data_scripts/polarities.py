@@ -6,7 +6,7 @@ from typing import Any
 _SPELLINGS = {
     "positive": "positive pos good + 1 +1 正面 正向 正 积极 好评 好 褒 褒义 满意 好評 積極",
     "neutral": "neutral neu 中性 中立 中评 中 一般 中評",
-    "negative": "negative neg bad - -1 负面 负向 负 消极 差评 差 贬 贬义 不满意 負面 負向 差評 消極",
+    "negative": "negative neg bad - -1 负面 负向 负 消极 差评 差 贬义 不满意 負面 負向 差評 消極",
 }
 _NAMES = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
 

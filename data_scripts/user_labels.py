@@ -67,10 +67,10 @@ def read_labelled(path: Path, column: str | None = None, field: str = "opinions"
 
 def _opinions(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
     names = rows[0].columns
-    if find_column(names, "expression") or find_column(names, "target"):
-        if not isinstance(names.get("opinions"), list):
-            yield from _from_spreadsheet(rows, faults)
-            return
+    has_spans = find_column(names, "expression") or find_column(names, "target")
+    if has_spans and not isinstance(names.get("opinions"), list):
+        yield from _from_spreadsheet(rows, faults)
+        return
     read = next((reader for key, reader in _LAYOUTS.items() if key in names), None)
     if read is None:
         raise BadRowError(

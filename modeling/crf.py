@@ -98,4 +98,7 @@ class CRF(nn.Module):
     def loss(self, logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
         """The negative log-likelihood per token, of rows that two special tokens frame."""
         inner = mask[:, 2:]
-        return -self.forward().log_likelihood(logits[:, 1:-1], labels[:, 1:-1], inner).sum() / inner.sum()
+        return (
+            -self.forward().log_likelihood(logits[:, 1:-1], labels[:, 1:-1], inner).sum()
+            / inner.sum()
+        )

@@ -35,7 +35,9 @@ class Lexicon:
             name, colon, rest = (part.strip() for part in line.replace("：", ":").partition(":"))
             own = re.findall(r"[^\s,，、;；]+", rest)
             if not (name and colon and own):
-                raise ValueError(f"line {number}: write a name, a colon and words, as in 价格: 贵 便宜")
+                raise ValueError(
+                    f"line {number}: write a name, a colon and words, as in 价格: 贵 便宜"
+                )
             for word in own:
                 if (owner := owners.setdefault(word.lower(), name)) != name:
                     raise ValueError(f"line {number}: {word!r} is already a word of {owner}")

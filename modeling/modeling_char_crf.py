@@ -129,7 +129,9 @@ class CharCrfModel(PingxiModel):
             return logits[:, 1:-1]
 
         if self.config.one_target:
-            return read_best_span(windows, lambda batch: self._boundary_logits(emissions(batch)), BATCH_TOKENS)
+            return read_best_span(
+                windows, lambda batch: self._boundary_logits(emissions(batch)), BATCH_TOKENS
+            )
         tags = self.config.tags
         return read_tags(windows, lambda batch: self._tag(emissions(batch)), tags, BATCH_TOKENS)
 

@@ -32,7 +32,12 @@ class TreeTokenizer(VocabularyTokenizer):
     """``ready_parses`` holds parses by ``parse_key``. They are used first, and never saved."""
 
     def __init__(
-        self, table_file: str | None = None, *, parser: str = "", latin_parser: str = "", **kwargs: Any
+        self,
+        table_file: str | None = None,
+        *,
+        parser: str = "",
+        latin_parser: str = "",
+        **kwargs: Any,
     ) -> None:
         self.parser, self.latin_parser = parser, latin_parser
         self.ready_parses: dict[str, Parse] = {}
@@ -42,7 +47,9 @@ class TreeTokenizer(VocabularyTokenizer):
         ready = [self.ready_parses.get(key) if (key := parse_key(t)) else [] for t in texts]
         missing = [text for text, tree in zip(texts, ready, strict=True) if tree is None]
         if missing and not self.parser:
-            raise OSError(f"this model has no parser, and no parse was given of {missing[0][:30]!r}")
+            raise OSError(
+                f"this model has no parser, and no parse was given of {missing[0][:30]!r}"
+            )
         made = iter(parse(missing, self.parser, self.latin_parser))
         return [next(made) if tree is None else tree for tree in ready]
 
@@ -55,7 +62,9 @@ class TreeTokenizer(VocabularyTokenizer):
             yield {
                 "input_ids": self.pingxi_encoding.ids_of(word for word, _ in own),
                 "pieces": [_pieces(word) for word, _ in own],
-                "heads": np.where((heads >= 0) & (heads < len(own)), heads, range(len(own))).tolist(),
+                "heads": np.where(
+                    (heads >= 0) & (heads < len(own)), heads, range(len(own))
+                ).tolist(),
             }
 
     def batch(self, windows: Sequence[dict[str, list[Any]]]) -> BatchEncoding:

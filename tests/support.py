@@ -43,7 +43,9 @@ def invented_records(count, seed=0):
             opinions.append(opinion_of(*spans, EXPRESSIONS[expression], TARGETS[target]))
         sentiment = "negative" if "太差" in text else "positive"
         aspects = sorted({opinion["category"] for opinion in opinions})
-        records.append({"text": text, "opinions": opinions, "sentiment": sentiment, "aspects": aspects})
+        records.append(
+            {"text": text, "opinions": opinions, "sentiment": sentiment, "aspects": aspects}
+        )
     return records
 
 

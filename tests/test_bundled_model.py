@@ -7,6 +7,7 @@ from hypothesis import given
 from support import ROOT, assert_offsets, invented_records, python, reviews, words
 
 import pingxi
+from pingxi.extractor import once_each
 from pingxi.locations import ONNX_FILE, WEIGHTS_FILE, file_digest
 
 CASES = [json.loads(line) for line in (ROOT / "tests/odd-reviews.jsonl").read_bytes().splitlines()]
@@ -68,6 +69,15 @@ def test_a_long_review_is_read_whole_and_once(mark):
     assert [o["target"]["start"] for o in opinions] == [
         index * len(unit) + unit.index("屏幕") for index in range(300)
     ]
+
+
+def test_a_repeated_review_is_computed_once_and_shares_nothing():
+    asked = []
+    backend = once_each(lambda texts: asked.extend(texts) or pingxi.extract(texts))
+    first, _, again = backend(["屏幕很清晰", "太贵", "屏幕很清晰"])
+    assert asked == ["屏幕很清晰", "太贵"]
+    assert first == again
+    assert first[0]["target"] is not again[0]["target"]
 
 
 def test_lists_keep_their_shape():

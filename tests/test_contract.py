@@ -7,9 +7,17 @@ import shutil
 import pytest
 import torch
 from huggingface_hub import ModelCard
-from pyarrow import parquet
 from hypothesis import given, settings
-from support import assert_offsets, assert_same, invented_records, python, read_csv, reviews, write_records
+from pyarrow import parquet
+from support import (
+    assert_offsets,
+    assert_same,
+    invented_records,
+    python,
+    read_csv,
+    reviews,
+    write_records,
+)
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 import pingxi
@@ -31,19 +39,20 @@ VARIANTS = {name: [name] for name in recipe_names()} | {
     ],
 }
 NEURAL = "--max-steps 60 --set learning_rate=3e-3 --set batch_tokens=128 --set evaluations=1"
-QUICK = {"aspect-lexicon": "--set seeds_per_aspect=1", "biregu": f"{NEURAL} --set hidden_width=24"}
+QUICK = {"aspect-lexicon": "--set seeds={seeds}", "biregu": f"{NEURAL} --set hidden_width=24"}
 TEXTS = [record["text"] for record in invented_records(8, seed=5)]
 TEXTS += ["", "😀 ＯＫ[SEP]电池很好", "给家里买的。" * 126 + "物流太差。"]
 
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory, labelled, tiny_bert):
-    trained = {}
+    trained, seeds = {}, tmp_path_factory.mktemp("seeds") / "seeds.txt"
+    seeds.write_text("function: 电池 屏幕\nservice: 客服\ndelivery: 物流\n", encoding="utf-8")
     for variant, (recipe, *options) in VARIANTS.items():
         trained[variant] = tmp_path_factory.mktemp(variant)
         base = ["--base", str(tiny_bert)] if find_recipe(recipe).default_base else []
         options = [option.format(bert=tiny_bert) for option in options]
-        quick = QUICK.get(recipe, NEURAL)
+        quick = QUICK.get(recipe, NEURAL).format(seeds=seeds)
         data = ["--train", str(labelled), "-o", str(trained[variant])]
         assert main(["train", "--recipe", recipe, *base, *options, *quick.split(), *data]) == 0
     return trained
@@ -111,7 +120,9 @@ def test_with_pingxi_no_flag_is_needed(folder, expected):
 
 def test_reloading_gives_what_training_scored(folder, labelled, extractor):
     training = json.loads((folder / "training.json").read_bytes())
-    result = evaluate(extractor, load_labelled(str(labelled), field=extractor.field).hold_out_dev()[1])
+    result = evaluate(
+        extractor, load_labelled(str(labelled), field=extractor.field).hold_out_dev()[1]
+    )
     assert result == training["dev"]
     assert headline(result, find_recipe(training["recipe"]).levels)[1] == training["dev_f1"] > 60
 
@@ -130,9 +141,18 @@ def test_padding_changes_nothing(folder):
 
 
 def test_a_long_review_is_read_to_its_end(extractor, expected):
-    assert expected[-1] != extractor.extract(TEXTS[-1].replace("物流太差", "客服很好"))
-    if extractor.field == "opinions":
-        assert "物流" in [opinion["target"]["text"] for opinion in expected[-1] if opinion["target"]]
+    if extractor.field == "sentiment":
+        endings = [TEXTS[-1] + ending * 900 for ending in ("物流太差。", "物流很好。")]
+        assert [answer["label"] for answer in extractor.extract(endings)] == [
+            "negative",
+            "positive",
+        ]
+    elif extractor.field == "aspects":
+        assert expected[-1] == ["delivery"]
+    else:
+        assert "物流" in [
+            opinion["target"]["text"] for opinion in expected[-1] if opinion["target"]
+        ]
 
 
 @settings(max_examples=12)
@@ -185,7 +205,8 @@ def from_the_hub(folders, hub):
         from huggingface_hub import snapshot_download
         from transformers import AutoModel, AutoTokenizer, pipeline
         for name in cards:
-            found = results[name] = {"pipeline": pipeline(model=name, trust_remote_code=True)(texts)}
+            found = results[name] = {}
+            found["pipeline"] = pipeline(model=name, trust_remote_code=True)(texts)
             model = AutoModel.from_pretrained(name, trust_remote_code=True)
             if hasattr(model, "extract"):
                 tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=True)
@@ -229,7 +250,9 @@ def test_a_pushed_model_gives_the_same_by_every_route(variant, folders, hub, fro
     assert len(printed) == 2
     assert_same(ast.literal_eval(printed[0]), example[local.field])
     assert card.data.widget[0]["text"] == example["text"]
-    assert round(training["dev_f1"], 2) in [result.metric_value for result in card.data.eval_results]
+    assert round(training["dev_f1"], 2) in [
+        result.metric_value for result in card.data.eval_results
+    ]
 
 
 def test_missing_weights_are_initialised_by_transformers_and_refused_by_us(folder, tmp_path):
@@ -262,7 +285,9 @@ def test_a_token_tagger_needs_no_custom_code(folders):
 @pytest.mark.parametrize("variant", ["opinion-small", "opinion", "boundary", "boundary-plain"])
 def test_an_export_answers_as_torch_does_whatever_its_batch(variant, folders, run, tmp_path):
     folder = shutil.copytree(folders[variant], tmp_path / "model")
-    texts = [text for text in TEXTS[:8] if variant[0] == "o" or text.count("，") + text.count("。") == 1]
+    texts = [
+        text for text in TEXTS[:8] if variant[0] == "o" or text.count("，") + text.count("。") == 1
+    ]
     texts += ["屏幕很好，", "昨天到的，客服太差。"]
     before = pingxi.load(folder, runtime="torch").extract(texts)
     assert run("export", "--model", folder)[0] == 0

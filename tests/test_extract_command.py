@@ -4,7 +4,6 @@ import os
 import pty
 import shutil
 import subprocess
-import sys
 import termios
 
 import pytest
@@ -104,7 +103,11 @@ def test_a_cell_may_be_huge(extract, saved):
         ("a.parquet", "PAR1 and no more", "cannot read"),
         ("a.json", '[{"text": "好"},', "not valid JSON"),
         ("a.csv.gz", gzip.compress(b"text\n" + b"good\n" * 99)[:-9], "cut short or damaged"),
-        ("a.txt", "好\n".encode() * 90_000 + "差\n".encode("gbk"), "line 90001: the file begins as"),
+        (
+            "a.txt",
+            "好\n".encode() * 90_000 + "差\n".encode("gbk"),
+            "line 90001: the file begins as",
+        ),
         ("a.txt", "好\n" + "好" * 1_000_001, "line 2: the review is longer than the limit"),
         ("a.csv", "text\n" + "好" * 3_000_000, "line 2: a cell is longer than the limit"),
     ],

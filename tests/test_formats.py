@@ -22,7 +22,11 @@ from pingxi.files.journal import Journal
 from pingxi.files.reading import open_reviews
 
 HEADER = ["订单号", "评价内容"]
-ROWS = [["0012345678901234567890", '屏幕很清晰,"真的";\n物流太慢'], ["007", "上菜快"], ["008", "=1+1"]]
+ROWS = [
+    ["0012345678901234567890", '屏幕很清晰,"真的";\n物流太慢'],
+    ["007", "上菜快"],
+    ["008", "=1+1"],
+]
 OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 MESSY = [["评论"], ["导出时间：2026-03-01，共 3 条"], [], HEADER, ROWS[0], ["", ""], [], *ROWS[1:]]
 
@@ -47,9 +51,15 @@ def test_the_sample_may_end_anywhere(tmp_path, encoding, padding):
     assert [list(columns.values()) for columns in found] == rows
 
 
-@given(strategies.lists(strategies.text(strategies.characters(codec="utf-8", exclude_characters="\0\x1f"))))
+@given(
+    strategies.lists(
+        strategies.text(strategies.characters(codec="utf-8", exclude_characters="\0\x1f"))
+    )
+)
 def test_utf8_is_never_misread(tmp_path_factory, texts):
-    path = save_table(tmp_path_factory.mktemp("a") / "a.csv", [["id", "text"], *(["1", t] for t in texts)])
+    path = save_table(
+        tmp_path_factory.mktemp("a") / "a.csv", [["id", "text"], *(["1", t] for t in texts)]
+    )
     assert [columns["text"] for columns in columns_of(path)] == texts
 
 
@@ -67,11 +77,25 @@ def saved_as(folder, kind):
         with zipfile.ZipFile(path, "w") as archive:
             archive.write(saved_as(folder, "csv"), "a.csv")
     else:
-        save_table(path, [[cell.replace("=", "") for cell in row] for row in MESSY] if kind == "xlsx" else MESSY, "gbk")
+        save_table(
+            path,
+            [[cell.replace("=", "") for cell in row] for row in MESSY] if kind == "xlsx" else MESSY,
+            "gbk",
+        )
     return path
 
 
-KINDS = ["csv", "xlsx", "parquet", "json", "jsonl", "lines.json", "csv.gz", "jsonl.gz", "parquet.gz"]
+KINDS = [
+    "csv",
+    "xlsx",
+    "parquet",
+    "json",
+    "jsonl",
+    "lines.json",
+    "csv.gz",
+    "jsonl.gz",
+    "parquet.gz",
+]
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "zip"])
@@ -83,7 +107,9 @@ def test_every_format_gives_the_same_rows(tmp_path, kind):
 def test_standard_input_takes_any_format(tmp_path, kind):
     content = saved_as(tmp_path, kind).read_bytes()
     subprocess.run([*PINGXI, "extract", "-o", tmp_path / "out.parquet"], input=content, check=True)
-    assert parquet.read_table(tmp_path / "out.parquet", columns=HEADER).to_pylist()[:2] == OBJECTS[:2]
+    assert (
+        parquet.read_table(tmp_path / "out.parquet", columns=HEADER).to_pylist()[:2] == OBJECTS[:2]
+    )
 
 
 def test_text_lines_are_not_taken_for_a_table(tmp_path):
@@ -135,7 +161,9 @@ def test_xlsx_keeps_text_as_text_and_spills_into_more_sheets(run, source, tmp_pa
     sheets = openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets
     cells = [cell for sheet in sheets for row in sheet.iter_rows(min_row=2) for cell in row]
     assert len(sheets) == 3
-    assert {"007", "=1+1", ROWS[0][0], str(10**18 + 1)} <= {c.value for c in cells if c.data_type == "s"}
+    assert {"007", "=1+1", ROWS[0][0], str(10**18 + 1)} <= {
+        c.value for c in cells if c.data_type == "s"
+    }
     assert [row["review_number"] for row in columns_of(tmp_path / "out.xlsx")] == [1, 1, 2, 3, 4]
 
 
@@ -163,10 +191,14 @@ def test_parquet_keeps_its_columns_types(run, tmp_path):
 
 
 def test_parquet_holds_mixed_and_late_values(run, tmp_path):
-    rows = [{"text": "\ud83d好", "a": 1, "b": None}] * 20 + [{"text": "", "a": "x", "b": 2**63, "c": 0.5}]
+    rows = [{"text": "\ud83d好", "a": 1, "b": None}] * 20 + [
+        {"text": "", "a": "x", "b": 2**63, "c": 0.5}
+    ]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert run("extract", tmp_path / "a.jsonl", "-o", tmp_path / "out.parquet")[0] == 0
-    *_, early, late = parquet.read_table(tmp_path / "out.parquet", columns=["text", *"abc"]).to_pylist()
+    *_, early, late = parquet.read_table(
+        tmp_path / "out.parquet", columns=["text", *"abc"]
+    ).to_pylist()
     assert early == {"text": "\ufffd好", "a": "1", "b": None, "c": None}
     assert late == {"text": "", "a": "x", "b": str(2**63), "c": 0.5}
 
@@ -191,7 +223,9 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path):
         file.write(b"0" * 64 + b"[[torn")
     assert b"Resuming" in subprocess.run(command, capture_output=True, check=True).stderr
     found = pingxi.extract(row["text"] for row in rows)
-    assert read_records(output) == [row | {"opinions": o} for row, o in zip(rows, found, strict=True)]
+    assert read_records(output) == [
+        row | {"opinions": o} for row, o in zip(rows, found, strict=True)
+    ]
     assert sorted(tmp_path.iterdir()) == [source, output]
 
 
@@ -199,7 +233,9 @@ def test_a_journal_is_replayed_only_for_the_same_model_and_texts(tmp_path):
     asked = []
 
     def answers(identity, texts):
-        extractor = pingxi.Extractor(backend=lambda t: asked.append(t) or [[]] * len(t), identity=identity)
+        extractor = pingxi.Extractor(
+            backend=lambda t: asked.append(t) or [[]] * len(t), identity=identity
+        )
         with (tmp_path / "journal").open("a+b") as file:
             return Journal(file).remembering(extractor).extract(texts)
 

@@ -26,7 +26,10 @@ def source(tmp_path):
 
 
 def submitted(task, **more):
-    return {"data": task["data"], "annotations": [{"result": task["predictions"][0]["result"]} | more]}
+    return {
+        "data": task["data"],
+        "annotations": [{"result": task["predictions"][0]["result"]} | more],
+    }
 
 
 def assert_as_extracted(path):
@@ -51,7 +54,9 @@ def test_label_studio(run, refusal, source, tmp_path):
     assert_as_extracted(path)
 
 
-@pytest.mark.parametrize("name", ["tasks.jsonl", "rows.csv", "rows.xlsx", "all.parquet", "all.json"])
+@pytest.mark.parametrize(
+    "name", ["tasks.jsonl", "rows.csv", "rows.xlsx", "all.parquet", "all.json"]
+)
 def test_other_formats_come_back_whole(run, source, tmp_path, name):
     tool = ["--to", "doccano"] if name == "tasks.jsonl" else []
     source = write_records(source, [{"评论": text} for text in TEXTS])
@@ -63,10 +68,14 @@ def test_other_formats_come_back_whole(run, source, tmp_path, name):
 
 @given(reviews)
 def test_both_tools_round_trip_any_text(text):
-    opinions = [o for o in pingxi.extract(text) if all(w is None or w == w.strip() for w in words([o])[0])]
+    opinions = [
+        o for o in pingxi.extract(text) if all(w is None or w == w.strip() for w in words([o])[0])
+    ]
     for tool, exported in ((label_studio, submitted), (doccano, dict)):
         task = json.loads(json.dumps(exported(tool.to_task(text, opinions, 1.0))))
-        assert sorted(map(str, tool.read_opinions(Row(1, text, task)))) == sorted(map(str, unscored(opinions)))
+        assert sorted(map(str, tool.read_opinions(Row(1, text, task)))) == sorted(
+            map(str, unscored(opinions))
+        )
 
 
 def test_doccano_counts_an_emoji_twice():
@@ -106,7 +115,9 @@ def test_label_studios_utf16_offsets_and_reversed_links(tmp_path):
     ],
 )
 def test_a_bad_task_is_named(refusal, tmp_path, result, message):
-    assert f"export.json, item 1: {message}" in refusal("evaluate", "--data", exported(tmp_path, *result))
+    assert f"export.json, item 1: {message}" in refusal(
+        "evaluate", "--data", exported(tmp_path, *result)
+    )
 
 
 def test_the_least_certain_come_first(run, tmp_path):
@@ -132,7 +143,10 @@ def test_a_typed_spreadsheet(tmp_path, name, encoding):
         ["还没用", "", "", "", ""],
     ]
     first, second, shared, empty = read_labelled(save_table(tmp_path / name, rows, encoding))
-    assert [(o["expression"]["start"], o["category"]) for o in first["opinions"]] == [(2, None), (8, "续航")]
+    assert [(o["expression"]["start"], o["category"]) for o in first["opinions"]] == [
+        (2, None),
+        (8, "续航"),
+    ]
     assert words(second["opinions"]) == [(None, "太贵", "negative"), (None, "一般", "neutral")]
     assert [opinion["expression"]["start"] for opinion in shared["opinions"]] == [6, 6]
     assert empty == {"text": "还没用", "opinions": []}
@@ -140,7 +154,10 @@ def test_a_typed_spreadsheet(tmp_path, name, encoding):
 
 def test_zero_is_negative_beside_ones_alone(tmp_path):
     rows = [HEADER[:4], ["很好", "", "很好", 1], ["太差", "", "太差", 0]]
-    assert words(read_labelled(save_table(tmp_path / "a.csv", rows))[1]["opinions"])[0][2] == "negative"
+    assert (
+        words(read_labelled(save_table(tmp_path / "a.csv", rows))[1]["opinions"])[0][2]
+        == "negative"
+    )
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,10 @@ def test_a_dataset_goes_up_as_parquet_without_other_columns(hub, tmp_path):
     assert done.returncode == 0, done.stderr
     repository = hub.repositories["datasets", "team/e"]
     expected = [{"text": record["text"], "opinions": record["opinions"]} for record in records]
-    assert parquet.read_table(io.BytesIO(repository.files["data/test.parquet"])).to_pylist() == expected
+    assert (
+        parquet.read_table(io.BytesIO(repository.files["data/test.parquet"])).to_pylist()
+        == expected
+    )
     assert repository.private
     card = DatasetCard(repository.files["README.md"].decode())
     assert [file["split"] for file in card.data.configs[0]["data_files"]] == ["train", "test"]
@@ -102,11 +105,12 @@ def test_a_space_runs_from_its_own_files(hub, model, tmp_path):
         (tmp_path / "space" / name).write_bytes(content)
     code = """if True:
         import runpy, sys
-        sys.meta_path[:] = [finder for finder in sys.meta_path if "editable" not in repr(finder).lower()]
+        sys.meta_path[:] = [one for one in sys.meta_path if "editable" not in repr(one).lower()]
         from pingxi.serving import page
         page.gradio.Blocks.launch = lambda blocks, **_: print(blocks.fns[0].fn("屏幕很清晰")[0])
         runpy.run_path("app.py")
-        print({m.__file__.split("/pingxi/")[0] for n, m in sys.modules.items() if n.startswith("pingxi")})
+        ours = [module for name, module in sys.modules.items() if name.startswith("pingxi")]
+        print({module.__file__.split("/pingxi/")[0] for module in ours})
     """
     answer, roots = python(code, cwd=tmp_path / "space").splitlines()
     assert answer == "[('屏幕', 'target'), ('很清晰', 'positive')]"

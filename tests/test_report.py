@@ -53,19 +53,32 @@ def test_extracts_output_gives_the_same_summary(run, source, tmp_path, name, mon
 def test_the_users_groups_and_categories_win(source, tmp_path):
     (tmp_path / "groups.txt").write_bytes("# 我的\r\n快递公司：快递、包装\r\n".encode("gbk"))
     (tmp_path / "lexicon.txt").write_text("履约: 物流 快递 包装", encoding="utf-8")
-    whole = pingxi.summarize(source, groups=tmp_path / "groups.txt", lexicon=tmp_path / "lexicon.txt")["all"]
+    whole = pingxi.summarize(
+        source, groups=tmp_path / "groups.txt", lexicon=tmp_path / "lexicon.txt"
+    )["all"]
     assert counts(whole["complaints"]) == {"快递公司": 42, "物流": 40}
     assert {c["name"]: c["negative"]["reviews"] for c in whole["categories"]} == {"履约": 42, "": 0}
 
 
 def test_texts_and_records_can_be_summarized_in_python():
-    assert counts(pingxi.summarize(["酒店早餐太难吃", "太贵了"])["all"]["complaints"]) == {"早餐": 1, "价格": 1}
+    assert counts(pingxi.summarize(["酒店早餐太难吃", "太贵了"])["all"]["complaints"]) == {
+        "早餐": 1,
+        "价格": 1,
+    }
     with pytest.raises(pingxi.PingxiError, match="review 1: there is no column 'shop'"):
         pingxi.summarize([{"text": "好"}], by="shop")
 
 
 @pytest.mark.parametrize(
-    "value", ["2026-03-04T23:00:00", "2026.3.4", "2026年03月04日 12:00", 20260304, 1772553600, "1772553600000"]
+    "value",
+    [
+        "2026-03-04T23:00:00",
+        "2026.3.4",
+        "2026年03月04日 12:00",
+        20260304,
+        1772553600,
+        "1772553600000",
+    ],
 )
 def test_dates_as_exports_write_them(value):
     assert day_of(value) == datetime.date(2026, 3, 4)
@@ -82,7 +95,11 @@ def test_the_page_stays_small_however_much_there_is_to_say():
             text = "".join(chr(0x4E00 + hash((n, i)) % 20_000) for i in range(70))
             spans = span_of(text, 30, 31), span_of(text, 31, 45)
             polarity = ("positive", "neutral", "negative")[n // 30 % 3]
-            yield {"text": text, "shop": n % 30, "opinions": [opinion_of(*spans, polarity, str(n // 90 % 40))]}
+            yield {
+                "text": text,
+                "shop": n % 30,
+                "opinions": [opinion_of(*spans, polarity, str(n // 90 % 40))],
+            }
 
     summary = pingxi.summarize(records(), by="shop")
     assert sum(segment["reviews"] for segment in summary["segments"]) == 30_000

@@ -66,7 +66,8 @@ def test_ray_gives_the_same_records_though_a_worker_is_killed(run, shards, tmp_p
         assert main(["extract", source, "--ray", "-o", str(output)]) == 0
         assert killed
         import ray
-        rows = ray.data.from_items([{"n": n, "text": text} for n, text in enumerate(texts)], override_num_blocks=2)
+        items = [{"n": n, "text": text} for n, text in enumerate(texts)]
+        rows = ray.data.from_items(items, override_num_blocks=2)
         mapped = sorted(map_ray(rows).take_all(), key=lambda row: row["n"])
         print("\\n" + json.dumps([row["opinions"] for row in mapped]))
     """
@@ -74,4 +75,6 @@ def test_ray_gives_the_same_records_though_a_worker_is_killed(run, shards, tmp_p
     local = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     printed = python(code, shards, tmp_path / "spread", json.dumps(TEXTS), env=local, timeout=240)
     assert outputs(tmp_path / "spread") == outputs(tmp_path / "alone")
-    assert json.loads(next(line for line in printed.splitlines() if line[:2] == "[[")) == pingxi.extract(TEXTS)
+    assert json.loads(
+        next(line for line in printed.splitlines() if line[:2] == "[[")
+    ) == pingxi.extract(TEXTS)

@@ -92,8 +92,8 @@ def test_the_page_in_a_browser(address, browser):
     page.get_by_text("delivery").last.wait_for()
     assert page.get_by_text("<b>a</b>，").count() == 1
     page.get_by_role("tab", name="A file").click()
-    page.locator("input[type=file]").first.set_input_files(ROOT / "examples/reviews.csv")
-    page.get_by_role("link").first.wait_for()
+    page.locator("input[type=file]:not([accept])").set_input_files(ROOT / "examples/reviews.csv")
+    page.locator("a[download='reviews.csv']").wait_for()
     page.get_by_role("button", name="Report").click()
     link = page.locator("a[download='opinions.csv']").get_attribute("href")
     assert "000101" in call(link)[1].decode()

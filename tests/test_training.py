@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import subprocess
 import sys
@@ -8,13 +9,23 @@ import pytest
 import torch
 from hypothesis import given, strategies
 from safetensors.torch import load_file
-from support import ROOT, assert_offsets, invented_records, words, write_records
+from support import (
+    ROOT,
+    assert_offsets,
+    invented_records,
+    read_csv,
+    save_table,
+    words,
+    write_records,
+)
 
 import pingxi
-from pingxi.labelled import load_labelled
+from pingxi.labelled import from_records, load_labelled
 from pingxi.modeling.records import opinion_of, span_of
 from pingxi.recipes.opinion import OpinionRecipe
-from pingxi.training.augmentation import retype
+from pingxi.training import distillation
+from pingxi.training.augmentation import join, retype, swap_targets
+from pingxi.training.calibration import calibrated, fit_calibration
 
 QUICK = ["--set", "batch_tokens=128", "--set", "evaluations=1"]
 
@@ -150,7 +161,7 @@ def test_a_folder_in_use_is_left_alone(labelled, refusal):
     [
         ({"target": {"text": "电池", "start": 50, "end": 52}}, "the target '电池' is not at 50:52"),
         ({"expression": "很好"}, "the expression must be null or have"),
-        ({"polarity": "good"}, "the polarity 'good' is not one of"),
+        ({"polarity": "great"}, "the polarity 'great' is not one of"),
         ({"target": None, "expression": None}, "an opinion has neither"),
     ],
 )
@@ -191,3 +202,148 @@ def test_held_out_reviews_leave_every_training_set(labelled, run, tmp_path):
     data = json.loads((tmp_path / "training.json").read_bytes())["data"]
     sizes = [part["reviews"] for part in data["train"] + data["teacher_labelled"]]
     assert sizes == [160 - data["dev"]["reviews"]] * 3
+
+
+def test_fine_tuning_needs_no_further_step(run, tmp_path):
+    rows = [["review", "target", "expression", "polarity"]]
+    for n, record in enumerate(invented_records(120)):
+        text = f"第{n}单，{record['text']}𩸽鱼很𪚥"
+        rows += [
+            [text, *opinion] for opinion in [*words(record["opinions"]), ("𩸽鱼", "很𪚥", "差评")]
+        ]
+    model = tmp_path / "model"
+    data = save_table(tmp_path / "labels.xlsx", rows)
+    status, output, _ = run("train", "--train", data, "--max-steps", 50, *QUICK, "-o", model)
+    training = json.loads((model / "training.json").read_bytes())
+    assert status == 0
+    assert training["dev_f1_before"] < 90 < training["dev_f1"]
+    assert f"against {training['dev_f1_before']:.2f} before" in output
+    scores = training["dev"]["scores"]["triplet"]
+    assert (
+        len(read_csv(model / "errors.csv"))
+        == scores["gold"] + scores["predicted"] - 2 * scores["correct"]
+    )
+
+    extractor = pingxi.load(model)
+    assert extractor.runtime == "onnx"
+    (opinion,) = extractor.extract("𩸽鱼很𪚥")
+    assert (*words([opinion])[0], opinion["category"]) == ("𩸽鱼", "很𪚥", "negative", None)
+    known, added = (
+        json.loads((f / "characters.json").read_bytes())["tokens"]
+        for f in (pingxi.BUNDLED_MODEL, model)
+    )
+    assert added == [*known, "𩸽", "𪚥"]
+
+
+def test_two_processes_end_with_equal_weights(labelled, tmp_path):
+    script = tmp_path / "both.py"
+    script.write_text("""if True:
+        import os, sys
+        from safetensors.torch import save_file
+        from pingxi.cli import main
+        from pingxi.training.trainer import RecipeTrainer
+
+        evaluate = RecipeTrainer.evaluate
+
+        def keep_weights(trainer, *arguments, **options):
+            # Before the best checkpoint is loaded, which would make any two processes agree.
+            save_file(trainer.recipe.model.state_dict(), f"rank{os.environ['RANK']}.safetensors")
+            return evaluate(trainer, *arguments, **options)
+
+        RecipeTrainer.evaluate = keep_weights
+        raise SystemExit(main(["train", *sys.argv[1:]]))
+    """)
+    launch = (
+        "-m torch.distributed.run --nproc_per_node 2 --rdzv-backend c10d --local-addr 127.0.0.1"
+    )
+    command = [sys.executable, *launch.split(), "--rdzv-endpoint", "127.0.0.1:0", script]
+    options = ["--train", labelled, "--max-steps", "8", *QUICK, "-o", "model"]
+    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    done = subprocess.run(
+        [*command, *options], cwd=tmp_path, env=loopback, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert done.stdout.count("Saved model") == 1
+    names = "rank0.safetensors", "rank1.safetensors", "model/model.safetensors"
+    first, second, saved = (load_file(tmp_path / name) for name in names)
+    torch.testing.assert_close(first, second, atol=0, rtol=0)
+    torch.testing.assert_close(first, saved, atol=0, rtol=0)
+    base = load_file(pingxi.BUNDLED_MODEL / "model.safetensors")
+    assert not torch.equal(base["spans.first.weight"], saved["spans.first.weight"])
+
+
+def test_distilling_resumes_without_labelling_again(labelled, run, monkeypatch, tmp_path):
+    texts = save_table(
+        tmp_path / "raw.csv", [["评论"], *([r["text"]] for r in invented_records(200, 3))]
+    )
+    teachers = "--teacher", pingxi.BUNDLED_MODEL, "--teacher", pingxi.BUNDLED_MODEL
+    quick = "--base", "small", "--max-steps", 80, "--set=masked_share=0", *QUICK
+    command = "distill", texts, *teachers, *quick, "-o", tmp_path / "student"
+    with monkeypatch.context() as patch:
+        patch.setattr(distillation, "train", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        assert run(*command)[0] == 130
+    with monkeypatch.context() as patch:
+        patch.setattr("pingxi.onnx_backend.OnnxBackend.__call__", None)
+        assert run(*command)[0] == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["raw.csv", "student"]
+    assert words(pingxi.load(tmp_path / "student").extract("屏幕很好，")) == [
+        ("屏幕", "很好", "positive")
+    ]
+
+
+def test_teachers_are_averaged():
+    shared, lone = span_of("很好太贵", 0, 2), span_of("很好太贵", 2, 4)
+    one = [
+        opinion_of(None, shared, "neutral", None, 0.3),
+        opinion_of(None, lone, "negative", "price", 0.3),
+    ]
+    other = [opinion_of(None, shared, "positive", "overall", 0.9)]
+    assert distillation.average([one, other]) == [
+        opinion_of(None, shared, "positive", "overall", 0.6)
+    ]
+
+
+def test_each_fold_is_scored_by_a_model_that_never_saw_it(labelled, run, refusal, tmp_path):
+    command = "train", "--recipe", "aspect-lexicon", "--train", labelled, "-o", tmp_path
+    status, output, _ = run(*command, "--folds", 3)
+    record = json.loads((tmp_path / "folds.json").read_bytes())
+    assert status == 0
+    assert f"F1 {record['mean_f1']:.2f}" in output
+    assert sum(fold["reviews"] for fold in record["folds"]) == 160
+    for number, fold in enumerate(record["folds"], 1):
+        seen = json.loads((tmp_path / f"fold-{number}/training.json").read_bytes())["data"]
+        assert seen["train"][0]["reviews"] + seen["dev"]["reviews"] + fold["reviews"] == 160
+    assert "another run" in refusal(*command, "--folds", 4)
+
+
+def test_calibration_finds_the_true_chance():
+    rng, records = random.Random(0), invented_records(3000)
+    found = [[o | {"score": rng.uniform(0.2, 0.99)} for o in r["opinions"]] for r in records]
+    for record, opinions in zip(records, found, strict=True):
+        record["opinions"] = [
+            o for o in opinions if rng.random() < calibrated(o["score"], (0.6, -0.5))
+        ]
+    assert fit_calibration(found, from_records("dev", records)) == pytest.approx(
+        [0.6, -0.5], abs=0.08
+    )
+
+
+@given(strategies.integers(0, 10_000))
+def test_joining_keeps_labels_on_their_words(seed):
+    records = invented_records(3, seed)
+    joined = join(records, random.Random(seed))
+    assert_offsets(joined["text"], joined["opinions"])
+    assert words(joined["opinions"]) == [
+        word for record in records for word in words(record["opinions"])
+    ]
+
+
+def test_targets_swap_within_a_category_unless_their_adjective_is_relative():
+    ids = torch.tensor([[0, 10 + row, 99 if row == 0 else 50] for row in range(30)])
+    labels = torch.tensor([[row, 1, 1, 2, 2, 0, row % 2] for row in range(30)])
+    torch.manual_seed(0)
+    swapped = swap_targets(ids, labels, 1.0, {99})
+    assert torch.equal(swapped[0], ids[0])
+    assert torch.equal(swapped[:, [0, 2]], ids[:, [0, 2]])
+    assert torch.equal(swapped[:, 1] % 2, ids[:, 1] % 2)
+    assert (swapped != ids).sum() > 20

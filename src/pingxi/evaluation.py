@@ -32,7 +32,9 @@ def evaluate(extractor: Extractor, data: Labelled) -> Evaluation:
     return score(extractor.extract(data.texts), data, extractor.field, extractor.labels)
 
 
-def score(answers: list[Any], data: Labelled, field: str, aspects: Sequence[str] = ()) -> Evaluation:
+def score(
+    answers: list[Any], data: Labelled, field: str, aspects: Sequence[str] = ()
+) -> Evaluation:
     """Aspects are scored for those of ``aspects`` that the data has too."""
     expected = data.labels(field)
     if not any(expected):
@@ -56,7 +58,7 @@ def score(answers: list[Any], data: Labelled, field: str, aspects: Sequence[str]
 
 
 def headline(result: Evaluation, levels: Sequence[str]) -> tuple[str, float]:
-    """The one figure for a model: F1 at the strictest of ``levels`` that was scored, or macro F1."""
+    """A model's one figure: F1 at the strictest of ``levels`` that was scored, or macro F1."""
     if "macro_f1" in result:
         return "macro", result["macro_f1"]
     level = [level for level in levels if level in result["scores"]][-1]

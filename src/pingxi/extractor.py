@@ -35,7 +35,7 @@ class Extractor:
     runtime: str = "python"
 
     def extract(self, texts: str | Iterable[str]) -> Any:
-        """A review's opinions in reading order, or its sentiment or aspects; for several, a list."""
+        """A review's opinions, sentiment or aspects; for several reviews, a list of those."""
         if isinstance(texts, str):
             return self.backend(list(_checked([texts])))[0]
         chunks = self._read(_chunks(_checked(texts), str, _CHUNK_REVIEWS), str)
@@ -64,6 +64,27 @@ class Extractor:
                     yield done, future.result()
             for done, future in pending:
                 yield done, future.result()
+
+
+def once_each(backend: Backend) -> Backend:
+    """Compute a text that a chunk repeats, such as a shop's default review, only once."""
+
+    def answer(texts: Sequence[str]) -> list[Any]:
+        distinct = list(dict.fromkeys(texts))
+        if len(distinct) == len(texts):
+            return backend(texts)
+        answers = dict(zip(distinct, backend(distinct), strict=True))
+        unused = dict(answers)
+        return [unused.pop(text) if text in unused else _copy(answers[text]) for text in texts]
+
+    return answer
+
+
+def _copy(answer: Any) -> Any:
+    """As ``copy.deepcopy``, which would cost half of what the model does."""
+    if type(answer) is dict:
+        return {key: _copy(value) for key, value in answer.items()}
+    return list(map(_copy, answer)) if type(answer) is list else answer
 
 
 def _checked(texts: Iterable[str]) -> Iterator[str]:

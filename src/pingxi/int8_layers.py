@@ -49,7 +49,8 @@ class _Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         reach = inputs.abs().amax(-1, keepdim=True) + 1e-8
-        outputs: Tensor = _Int8Product.apply(inputs / reach, self.table, self.scale) * reach
+        product: Any = _Int8Product
+        outputs: Tensor = product.apply(inputs / reach, self.table, self.scale) * reach
         return outputs if self.bias is None else outputs + self.bias
 
 

@@ -68,7 +68,10 @@ class Labelled:
     def hold_out_dev(self) -> "tuple[Labelled, Labelled]":
         """Split off about a tenth by a hash of the text, so that repeats stay on one side."""
         held_out = {text for text in self.texts if hash_split(f"dev:{text}") == "dev"}
-        if not held_out or held_out == set(self.texts):
+        distinct = set(self.texts)
+        if not held_out and len(distinct) >= 10:
+            held_out = {min(distinct)}
+        if not held_out or held_out == distinct:
             raise PingxiError(f"{self.name} has too few reviews to hold some out: give --dev")
         return self.without(held_out), self.only(held_out, "held out")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pingxi.errors import PingxiError, needs_extra, reported_as
-from pingxi.extractor import Backend, Extractor
+from pingxi.extractor import Backend, Extractor, once_each
 from pingxi.files.reading import read_lexicon
 from pingxi.locations import ONNX_FILE, model_folder, stamp
 from pingxi.modeling.lexicon import LEXICON_FILE, Lexicon
@@ -67,7 +67,7 @@ def _from_folder(
         backend = TorchBackend(folder, changes, parses, threads)
     polar_tags = [tag for tag in config.get("label2id", ()) if tag.endswith(POLARITIES)]
     return Extractor(
-        backend=backend,
+        backend=once_each(backend),
         field=field,
         labels=config.get("categories", ()),
         gives_polarity="threshold" in config or bool(polar_tags),

@@ -60,7 +60,9 @@ class OnnxBackend:
             if self.config["model_type"] == "pingxi-boundary":
                 return read_best_span(
                     windows,
-                    lambda batch: self.session.run(None, {"input_ids": windows.input_ids(batch)})[0],
+                    lambda batch: self.session.run(None, {"input_ids": windows.input_ids(batch)})[
+                        0
+                    ],
                     _BATCH_TOKENS,
                     map_batches,
                 )

@@ -20,7 +20,11 @@ def extract_shards(
     folder, destination = source.path.resolve(), output.resolve()
     if not folder.is_dir():
         raise PingxiError(f"--ray takes a folder of review files, and {source.path} is not one")
-    if output == STANDARD_STREAM or destination.is_relative_to(folder) or destination.suffix[1:] in OUTPUT_FORMATS:
+    if (
+        output == STANDARD_STREAM
+        or destination.is_relative_to(folder)
+        or destination.suffix[1:] in OUTPUT_FORMATS
+    ):
         raise PingxiError(f"give -o a folder outside {source.path}, for an output file per input")
     if kind not in OUTPUT_FORMATS:
         raise PingxiError(f"tasks for {kind} are made from one file, not from a folder")

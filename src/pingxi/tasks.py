@@ -29,7 +29,9 @@ def write_tasks(
     check_not_input(output, source.path)
     extractor = load(**options, threshold=_DOUBT_FLOOR)
     if extractor.field != "opinions":
-        raise PingxiError(f"tasks are for labelling opinions, and this model gives {extractor.field}")
+        raise PingxiError(
+            f"tasks are for labelling opinions, and this model gives {extractor.field}"
+        )
     if least_certain is not None and least_certain < 1:
         raise PingxiError("--least-certain must be 1 or more")
     with source.open() as rows, open_output(output) as file:
@@ -61,8 +63,10 @@ def _distinct(rows: Iterable[Row]) -> Iterator[Row]:
             yield row
 
 
-def _judged(extractor: Extractor, rows: Iterable[Row]) -> Iterator[tuple[str, list[Opinion], float]]:
-    """Each review, its opinions, and its certainty: 0 if any of them is as likely wrong as right."""
+def _judged(
+    extractor: Extractor, rows: Iterable[Row]
+) -> Iterator[tuple[str, list[Opinion], float]]:
+    """Each review, its opinions, and its certainty: 0 if one is as likely wrong as right."""
     for run in extractor.stream(rows, attrgetter("text")):
         for row, found in zip(*run, strict=True):
             certainty = min((abs(2 * opinion["score"] - 1) for opinion in found), default=1.0)

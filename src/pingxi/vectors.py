@@ -21,10 +21,10 @@ def read_vectors(source: str, common: int, wanted: Iterable[str]) -> Vectors:
     with reported_as(f"cannot read word vectors from {source}"):
         for word, vector in _from_file(source) if Path(source).is_file() else _from_spacy(source):
             plain = unicodedata.normalize("NFKC", word).lower()
-            if len(vectors) < common or plain in needed:
-                # The vector of the word as written in lower case beats that of Apple or APPLE.
-                if word == plain or plain not in vectors:
-                    vectors[plain] = vector
+            is_kept = len(vectors) < common or plain in needed or plain in vectors
+            # The vector of the word as written in lower case beats that of Apple or APPLE.
+            if is_kept and (word == plain or plain not in vectors):
+                vectors[plain] = vector
     if not vectors:
         raise PingxiError(f"{source} has no word vectors for this text")
     return vectors

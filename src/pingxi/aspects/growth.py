@@ -19,6 +19,7 @@ from pingxi.vectors import Vectors, read_vectors
 
 _MIN_COUNT = 2
 _MAX_SENTENCES = 20_000  # per skip-gram model, which bounds a round's time on any corpus
+_MAX_VALIDATION = 3000
 _WORDS_PER_MODEL = 150_000
 
 logger = logging.getLogger(__name__)
@@ -30,8 +31,10 @@ class GrowthSettings:
     rounds: int = 20
     patience: int = 3
     """An aspect stops after this many rounds with no better validation F1."""
+    veto: bool = True
+    """Leave out a new word that by itself lowers validation F1. The paper keeps whole rounds."""
     vectors: str = ""
-    """Pretrained word vectors to measure nearness by, where the corpus is too small to learn them."""
+    """Pretrained vectors to measure nearness by, where the corpus is too small to learn them."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -49,7 +52,7 @@ class Grown(NamedTuple):
 def grow(
     seeds: Lexicon, texts: Sequence[str], validation: Sample | None, settings: GrowthSettings
 ) -> Grown:
-    """With no labelled ``validation``, the new words must find the seeds' sentences by themselves."""
+    """With no ``validation``, the new words must find the seeds' sentences by themselves."""
     corpus = list(dict.fromkeys(sentences(texts)))
     if validation is None:
         corpus, validation = _hide_seeds(corpus, seeds)
@@ -58,14 +61,22 @@ def grow(
     neighbours = _Neighbours(corpus, settings)
     words = {aspect: list(own) for aspect, own in seeds.words.items()}
     best = {a: (_f1(a, own, validation), 0, len(own)) for a, own in words.items()}
+    vetoed: dict[str, set[str]] = {aspect: set() for aspect in words}
     rounds = 0
     while rounds < settings.rounds and (
         growing := [aspect for aspect in words if rounds - best[aspect][1] < settings.patience]
     ):
         rounds += 1
         for aspect in growing:
-            words[aspect] += neighbours.nearest(aspect, Lexicon(words))
-            if (f1 := _f1(aspect, words[aspect], validation)) > best[aspect][0]:
+            f1 = _f1(aspect, words[aspect], validation)
+            for word in neighbours.nearest(aspect, Lexicon(words), vetoed[aspect]):
+                with_word = _f1(aspect, [*words[aspect], word], validation)
+                if settings.veto and with_word < f1:
+                    vetoed[aspect].add(word)
+                else:
+                    words[aspect].append(word)
+                    f1 = with_word
+            if f1 > best[aspect][0]:
                 best[aspect] = f1, rounds, len(words[aspect])
         logger.info("Round %d: %s", rounds, ", ".join(f"{a} {b[0]:.1f}" for a, b in best.items()))
     lexicon = Lexicon({aspect: own[: best[aspect][2]] for aspect, own in words.items()})
@@ -84,7 +95,8 @@ def _f1(aspect: str, words: list[str], validation: Sample) -> float:
 
 def _hide_seeds(corpus: list[str], seeds: Lexicon) -> tuple[list[str], Sample]:
     """Every fifth sentence that a seed matches validates, with the seeds blanked out."""
-    held_out = [sentence for sentence in corpus if seeds.matches(sentence)][::5][:_MAX_SENTENCES]
+    held_out = [sentence for sentence in corpus if seeds.matches(sentence)][::5]
+    held_out = held_out[:: 1 + len(held_out) // _MAX_VALIDATION]
     blank = re.compile("|".join(map(re.escape, sorted(seeds.name_of, key=len, reverse=True))))
     validation = [(blank.sub(" ", sentence), seeds.aspects(sentence)) for sentence in held_out]
     hidden = set(held_out)
@@ -100,7 +112,7 @@ class _Neighbours:
         if settings.vectors:
             self.pretrained = read_vectors(settings.vectors, 0, self.counts)
 
-    def nearest(self, aspect: str, lexicon: Lexicon) -> list[str]:
+    def nearest(self, aspect: str, lexicon: Lexicon, vetoed: set[str]) -> list[str]:
         """The words nearest to the aspect's that no aspect has yet."""
         own = Lexicon({aspect: lexicon.words[aspect]})
         matched = [w for s, w in zip(self.corpus, self.words, strict=True) if own.matches(s)]
@@ -114,6 +126,7 @@ class _Neighbours:
             for word in vectors
             if self.counts[word] >= _MIN_COUNT
             and (self.pretrained or inside[word] > share * self.counts[word])
+            and word not in vetoed
             and not lexicon.matches(word)
         ]
         if not (known and candidates):

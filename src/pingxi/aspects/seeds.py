@@ -1,7 +1,7 @@
 """Where a lexicon starts: words proposed by TF-IDF, or drawn from a labelled sample."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from pingxi.aspects.words import content_words
@@ -14,7 +14,7 @@ Sample = Sequence[tuple[str, Sequence[str]]]
 
 def propose(texts: Sequence[str], count: int) -> list[tuple[str, float, int]]:
     """The nouns with the most TF-IDF over all reviews: each with that, and its reviews."""
-    frequency: dict[str, float] = Counter()
+    frequency: dict[str, float] = defaultdict(float)
     reviews: Counter[str] = Counter()
     for text in texts:
         words = [word for word in content_words(text, nouns_only=True) if len(word) > 1]

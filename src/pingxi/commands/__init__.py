@@ -38,7 +38,9 @@ def add_column_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, help="default: by the file's suffix or content")
+    parser.add_argument(
+        "--format", choices=FORMATS, help="default: by the file's suffix or content"
+    )
     add_column_argument(parser)
 
 

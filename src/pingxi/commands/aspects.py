@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--labelled", type=Path, help="reviews with an aspects column, to validate on and to seed"
     )
     parser.add_argument("--vectors", default="", help="word2vec or GloVe vectors, or a spaCy model")
-    parser.add_argument("-o", "--output", type=Path, help="the lexicon to write (default: print it)")
+    parser.add_argument(
+        "-o", "--output", type=Path, help="the lexicon to write (default: print it)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -31,7 +33,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     output = arguments.output or STANDARD_STREAM
     check_not_input(output, arguments.file, arguments.seeds, arguments.labelled)
-    with open_reviews(arguments.file, file_format=arguments.format, column=arguments.column) as rows:
+    with open_reviews(
+        arguments.file, file_format=arguments.format, column=arguments.column
+    ) as rows:
         texts = [row.text for row in rows]
     sample = None
     if arguments.labelled:
@@ -41,7 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
             raise PingxiError(f"{arguments.labelled} has no labels: add a column named aspects")
 
     if arguments.seeds or sample:
-        seeds = read_lexicon(arguments.seeds) if arguments.seeds else seeds_from_sample(sample or [])
+        seeds = (
+            read_lexicon(arguments.seeds) if arguments.seeds else seeds_from_sample(sample or [])
+        )
         text = str(grow(seeds, texts, sample, GrowthSettings(vectors=arguments.vectors)).lexicon)
     else:
         proposed = propose(texts, arguments.top)

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         choices=(*OUTPUT_FORMATS, *_TOOLS),
-        help="the output's format, or tasks for a labelling tool (default: by its suffix, or jsonl)",
+        help="a format, or tasks for a labelling tool (default: by -o's suffix, or jsonl)",
     )
     parser.add_argument(
         "--least-certain",

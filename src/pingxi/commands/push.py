@@ -31,10 +31,14 @@ def run(arguments: argparse.Namespace) -> None:
     repository = arguments.repository
     check_name(repository)
     if arguments.dataset and (arguments.model or arguments.space):
-        raise PingxiError("a dataset goes to a repository of its own: leave out --model and --space")
+        raise PingxiError(
+            "a dataset goes to a repository of its own: leave out --model and --space"
+        )
     if arguments.dataset:
         with needs_extra("train", "pushing a dataset"):
-            upload = contents.dataset(arguments.dataset, repository, arguments.column, arguments.field)
+            upload = contents.dataset(
+                arguments.dataset, repository, arguments.column, arguments.field
+            )
     elif arguments.space:
         upload = contents.space(arguments.model)
     elif arguments.model:

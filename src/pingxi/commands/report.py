@@ -14,11 +14,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help=f"{FILE_HELP}; or the output of extract")
     add_file_arguments(parser)
     parser.add_argument("--by", metavar="COLUMN", help="compare by this column, such as shop")
-    parser.add_argument("--date", metavar="COLUMN", help="for the trend (default: by its usual names)")
+    parser.add_argument(
+        "--date", metavar="COLUMN", help="for the trend (default: by its usual names)"
+    )
     parser.add_argument("--groups", help="targets to count as one: a line each, as 物流: 快递 配送")
     parser.add_argument("--lexicon", help="your own categories: a line each, as 价格: 贵 便宜")
     parser.add_argument("--model", help="a folder or a Hub id (default: the bundled model)")
-    parser.add_argument("--language", choices=("zh", "en"), default="zh", help="the page can switch")
+    parser.add_argument(
+        "--language", choices=("zh", "en"), default="zh", help="the page can switch"
+    )
     parser.add_argument("-o", "--output", type=Path, default=Path("report.html"))
 
 
@@ -40,6 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
         gc.enable()
     piped = source == STANDARD_STREAM
     with open_output(output) as file:
-        file.write(render(summary, title="pingxi" if piped else source.name, language=arguments.language))
+        file.write(
+            render(summary, title="pingxi" if piped else source.name, language=arguments.language)
+        )
     if output != STANDARD_STREAM:
         print(f"Saved {output}, on {summary['all']['reviews']:,} reviews")

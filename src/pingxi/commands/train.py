@@ -49,4 +49,6 @@ def print_outcome(training: dict[str, Any], output: Path) -> None:
     change = "" if before is None else f", against {before:.2f} before training"
     print(f"Saved {output}, with dev F1 {after:.2f}{change}")
     if "dev" in training:
-        print(f"Its errors on the {training['dev']['reviews']:,} dev reviews: {output / ERRORS_FILE}")
+        print(
+            f"Its errors on the {training['dev']['reviews']:,} dev reviews: {output / ERRORS_FILE}"
+        )

@@ -43,7 +43,8 @@ def json_lines_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
 def json_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
     """A list of reviews, an object around one such list, or objects one after another."""
     text, decoder = "".join(lines), json.JSONDecoder()
-    values, end = [], 0
+    values: list[Any] = []
+    end = 0
     while start := _NOT_SPACE.search(text, end):
         try:
             value, end = decoder.raw_decode(text, start.start())
@@ -63,7 +64,9 @@ def _listed(value: Any, column: str | None) -> list[Any]:
     if any(not isinstance(value[name], list) for name in matching_columns(value, column)):
         return []
     inner = [_listed(part, column) for part in value.values()]
-    lists = [items for items in inner if items and isinstance(items[0], dict)] or [*filter(None, inner)]
+    lists = [items for items in inner if items and isinstance(items[0], dict)] or [
+        *filter(None, inner)
+    ]
     return lists[0] if len(lists) == 1 else []
 
 

@@ -33,7 +33,10 @@ def _tree(words: list[str], heads: list[int]) -> Parse:
         raise ValueError(f"{len(words)} words need as many heads, and none may be empty")
     if 0 not in heads or not all(head in range(len(words) + 1) for head in heads):
         raise ValueError(f"heads count from 1 to {len(words)}, with 0 for a root")
-    return [(word, head and head - n) for n, (word, head) in enumerate(zip(words, heads, strict=True), 1)]
+    return [
+        (word, head and head - n)
+        for n, (word, head) in enumerate(zip(words, heads, strict=True), 1)
+    ]
 
 
 def _from_ltp(lines: list[str]) -> Iterator[list[Sentence]]:
@@ -51,7 +54,9 @@ def _from_conllu(lines: list[str]) -> Iterator[list[Sentence]]:
         import conllu
 
     try:
-        sentences = conllu.parse("\n".join(lines), metadata_parsers={"newdoc": lambda k, _: (k, "")})
+        sentences = conllu.parse(
+            "\n".join(lines), metadata_parsers={"newdoc": lambda k, _: (k, "")}
+        )
     except conllu.exceptions.ParseException as error:
         raise ValueError(error) from None
     opens = [any(key.startswith("newdoc") for key in s.metadata) for s in sentences]

@@ -50,7 +50,7 @@ def model_card(
     notes: str = "",
     licence: str | None = None,
 ) -> str:
-    """``training`` is a ``training.json``. ``tests`` are further evaluations, ``notes`` Markdown."""
+    """``training`` is a ``training.json``. ``tests`` are evaluations, and ``notes`` Markdown."""
     recipe, base = training["recipe"], training["base"] or ""
     results = [*filter(None, [training.get("dev")]), *tests]
     examples = training.get("examples", [])
@@ -63,7 +63,8 @@ def model_card(
         "base_model": base if _HUB_ID.fullmatch(base) else None,
         "tags": ["pingxi", f"pingxi-{recipe}", "opinion-mining", "aspect-based-sentiment-analysis"],
         "widget": [{"text": e["text"], "output": {"text": _answer_text(e)}} for e in examples],
-        "model-index": results and [{"name": name, "results": [_indexed(r, task) for r in results]}],
+        "model-index": results
+        and [{"name": name, "results": [_indexed(r, task) for r in results]}],
     }
     if recipe != "token-tagger":
         metadata["tags"].append("custom_code")
@@ -78,9 +79,15 @@ def _indexed(result: Mapping[str, Any], task: str) -> dict[str, Any]:
         for kind in ("f1", "precision", "recall")
     ]
     if "macro_f1" in result:
-        figures += [("f1", "macro f1", result["macro_f1"]), ("accuracy",) * 2 + (result["accuracy"],)]
+        figures += [
+            ("f1", "macro f1", result["macro_f1"]),
+            ("accuracy",) * 2 + (result["accuracy"],),
+        ]
     corpus, _, split = result["data"].partition(":")
-    dataset = {"name": result["data"], "type": re.sub(r"[^A-Za-z0-9.-]+", "-", corpus).strip("-.") or "own"}
+    dataset = {
+        "name": result["data"],
+        "type": re.sub(r"[^A-Za-z0-9.-]+", "-", corpus).strip("-.") or "own",
+    }
     return {
         "task": {"type": task},
         "dataset": dataset | ({"split": split} if split.isalpha() else {}),
@@ -104,7 +111,9 @@ def dataset_card(repository: str, splits: Mapping[str, Mapping[str, Any]], field
     """``splits`` has each split's description, as in ``training.json``."""
     files = [{"split": split, "path": f"data/{split}.parquet"} for split in splits]
     metadata = {
-        "task_categories": ["token-classification" if field == "opinions" else "text-classification"],
+        "task_categories": [
+            "token-classification" if field == "opinions" else "text-classification"
+        ],
         "tags": ["pingxi", "opinion-mining"],
         "configs": [{"config_name": "default", "data_files": files}],
     }

@@ -70,7 +70,9 @@ def model(name: str, repository: str) -> Upload:
 def _model_files(folder: Path) -> Files:
     files: Files = {name: folder / name for name in MODEL_FILES if (folder / name).is_file()}
     config = json.loads((folder / "config.json").read_bytes())
-    if "custom_pipelines" not in config or not {WEIGHTS_FILE, "tokenizer_config.json"} <= set(files):
+    if "custom_pipelines" not in config or not {WEIGHTS_FILE, "tokenizer_config.json"} <= set(
+        files
+    ):
         raise PingxiError(f"{folder} is not a whole pingxi model, with its weights and tokenizer")
     if ONNX_FILE in files:
         load(folder, runtime="onnx")  # which refuses an export of other weights
@@ -137,4 +139,6 @@ def _gradio_version() -> str:
     try:
         return metadata.version("gradio")
     except metadata.PackageNotFoundError:
-        raise PingxiError('a Space needs the serve extra: run pip install ".[serve]" in a clone') from None
+        raise PingxiError(
+            'a Space needs the serve extra: run pip install ".[serve]" in a clone'
+        ) from None

@@ -1,5 +1,7 @@
 """Send an upload to the Hub in one commit."""
 
+from typing import Any
+
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils._validators import validate_repo_id
@@ -33,7 +35,7 @@ def push(upload: Upload, repository: str, *, public: bool) -> str:
         address = api.create_repo(
             repository, repo_type=kind, private=not public, exist_ok=True, space_sdk=sdk
         )
-        existing = api.repo_info(repository, repo_type=kind)
+        existing: Any = api.repo_info(repository, repo_type=kind)
         if bool(existing.private) == public:
             fix = "leave out --public, or change that on the Hub" if public else "add --public"
             raise PingxiError(f"{repository} is already {'private' if public else 'public'}: {fix}")
@@ -57,4 +59,5 @@ def _explained(error: BaseException, repository: str) -> str:
         return f"the push to the Hub did not finish ({cause}): check the connection, and repeat it"
     status = error.response.status_code
     told = " ".join((error.server_message or first_line(error)).split())
-    return f"{_REFUSALS.get(status, 'the Hub refused').format(repository=repository)} ({status}: {told})"
+    refusal = _REFUSALS.get(status, "the Hub refused").format(repository=repository)
+    return f"{refusal} ({status}: {told})"

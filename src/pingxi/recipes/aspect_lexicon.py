@@ -43,7 +43,9 @@ class AspectLexiconRecipe(Recipe[LexiconSettings]):
     def fit(self, train: Dataset, dev: Labelled, checkpoints: Path, run: dict[str, Any]) -> Fit:
         validation = _labelled(dev.records)
         seeds = self._seeds(_labelled(train) or validation)
-        settings = replace(self.settings, rounds=run["settings"]["max_steps"] or self.settings.rounds)
+        settings = replace(
+            self.settings, rounds=run["settings"]["max_steps"] or self.settings.rounds
+        )
         grown = grow(seeds, train["text"][:], validation or None, settings)
         self.model = AspectLexiconModel(AspectLexiconConfig())
         self.tokenizer = LexiconTokenizer(lexicon=grown.lexicon)

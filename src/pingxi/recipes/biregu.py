@@ -64,7 +64,9 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
         if settings.domain_text:
             texts += load_labelled(settings.domain_text, field="text").texts
         self.choose_tags(train)
-        config = BiReguConfig(tags=self.tags, **{name: getattr(settings, name) for name in _SWITCHES})
+        config = BiReguConfig(
+            tags=self.tags, **{name: getattr(settings, name) for name in _SWITCHES}
+        )
         if self.base:
             self._build_on_encoder(config, self.base, texts)
         else:
@@ -76,6 +78,7 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
             # A word seen a few times has a vector of noise, which the tagger would memorise.
             counts = torch.from_numpy(np.bincount(tokens.ids, minlength=config.n_tokens))
             self.model.domain.weight.data *= (counts / (counts + _TRUSTED_COUNT))[:, None]
+            self.model.domain.requires_grad_(False)
 
     def _build_on_encoder(self, config: BiReguConfig, base: str, texts: list[str]) -> None:
         encoder = bases.load_encoder(base)
@@ -97,7 +100,10 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
                 "--set vectors=FILE or --base ENCODER does far better"
             )
         encoding = vocabulary(words, also=vectors)
-        self.tokenizer, config.n_tokens = VocabularyTokenizer(encoding=encoding), len(encoding.tokens)
+        self.tokenizer, config.n_tokens = (
+            VocabularyTokenizer(encoding=encoding),
+            len(encoding.tokens),
+        )
         self.model = BiReguModel(config)
         if vectors:
             copy_vectors(self.model.general, encoding, vectors)

@@ -9,9 +9,9 @@ from datasets import Dataset, Features, List, Value
 from pingxi.modeling.modeling_boundary import BoundaryConfig, BoundaryModel
 from pingxi.modeling.records import Record
 from pingxi.training import bases
-from pingxi.training.optimizers import fine_tuning_optimizer
 from pingxi.training.batches import Example
 from pingxi.training.neural import NeuralRecipe, Settings, labelled_windows
+from pingxi.training.optimizers import fine_tuning_optimizer
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,8 +23,8 @@ from pingxi.modeling.tokenization_words import (
     WordFeatureTokenizer,
     tag_words,
 )
-from pingxi.training.characters import tokenizer_from_texts
 from pingxi.training.batches import Columns, Example
+from pingxi.training.characters import tokenizer_from_texts
 from pingxi.training.neural import Settings
 from pingxi.training.tagging import TaggingRecipe
 from pingxi.training.word_vectors import pretrain

@@ -9,9 +9,9 @@ import torch
 from datasets import Dataset, Features, List, Value
 from transformers import PreTrainedConfig
 
-from pingxi.locations import BUNDLED_MODEL
 from pingxi.labelled import Labelled
 from pingxi.loading import load
+from pingxi.locations import BUNDLED_MODEL
 from pingxi.metrics.exact import exact_score
 from pingxi.modeling.encoding import encoding_of
 from pingxi.modeling.modeling_opinion import OpinionConfig, OpinionModel
@@ -19,11 +19,11 @@ from pingxi.modeling.records import POLARITIES, Record, is_placed
 from pingxi.torch_backend import load_model
 from pingxi.training import bases
 from pingxi.training.augmentation import RELATIVE_ADJECTIVES, join, retype, swap_targets
-from pingxi.training.characters import tokenizer_from_texts, with_new_characters
-from pingxi.training.optimizers import MuonWithAdamW, fine_tuning_optimizer
 from pingxi.training.batches import Columns, Example
 from pingxi.training.calibration import calibrated, fit_calibration
+from pingxi.training.characters import tokenizer_from_texts, with_new_characters
 from pingxi.training.neural import NeuralRecipe, Settings, labelled_windows
+from pingxi.training.optimizers import MuonWithAdamW, fine_tuning_optimizer
 
 SMALL = "small"
 SMALL_ENCODER: dict[str, Any] = {

@@ -11,9 +11,9 @@ from pingxi.modeling.base import REMOTE_TASK
 from pingxi.modeling.records import FORMAT_VERSION, Record
 from pingxi.modeling.token_tagging import TaggerPipeline
 from pingxi.training import bases
-from pingxi.training.optimizers import fine_tuning_optimizer
 from pingxi.training.batches import Columns, Example
 from pingxi.training.neural import Settings
+from pingxi.training.optimizers import fine_tuning_optimizer
 from pingxi.training.tagging import TaggingRecipe
 
 _IGNORED = -100

@@ -10,7 +10,16 @@ from pingxi.files.rows import plain_name
 
 # In order of preference: a review's own date before that of its order or its stay.
 _COLUMNS = (
-    *("评价时间", "评论时间", "点评时间", "评价日期", "评论日期", "点评日期", "初评时间", "发布时间"),
+    *(
+        "评价时间",
+        "评论时间",
+        "点评时间",
+        "评价日期",
+        "评论日期",
+        "点评日期",
+        "初评时间",
+        "发布时间",
+    ),
     *("review_date", "review_time", "日期", "时间", "date", "time", "datetime", "timestamp"),
     *("created_at", "create_time", "creationtime", "创建时间", "下单时间", "入住日期"),
 )
@@ -25,7 +34,7 @@ def date_column(names: Collection[str]) -> str | None:
 
 
 def day_of(value: Any) -> datetime.date | None:
-    """Only with the year first, since 01/02/2024 is two days. Unix times are read in China's zone."""
+    """Only with the year first, since 01/02/2024 is two days. Unix times are China's."""
     text = str(value).strip()
     if found := _UNIX_TIME.fullmatch(text):
         return datetime.datetime.fromtimestamp(int(found[1]), _CHINA).date()

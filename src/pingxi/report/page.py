@@ -16,11 +16,18 @@ _FOLDER = Path(__file__).parent
 def render(summary: dict[str, Any], *, title: str, language: str = "zh") -> bytes:
     import vl_convert
 
-    # Packed, reviews are small and cannot be read as markup. The script only ever sets them as text.
+    # Packed, reviews are small and cannot be read as markup. The script sets them as text.
     data = base64.b64encode(gzip.compress(json_line(summary), mtime=0)).decode()
-    parts = {name: (_FOLDER / f"page.{name}").read_text(encoding="utf-8") for name in ("css", "js", "html")}
+    parts = {
+        name: (_FOLDER / f"page.{name}").read_text(encoding="utf-8")
+        for name in ("css", "js", "html")
+    }
     labels = (_FOLDER / "labels.json").read_text(encoding="utf-8")
-    charts = vl_convert.javascript_bundle().replace("</script", r"<\/script").replace("<!--", r"<\x21--")
+    charts = (
+        vl_convert.javascript_bundle(None)
+        .replace("</script", r"<\/script")
+        .replace("<!--", r"<\x21--")
+    )
     script = f"{charts};\nconst LABELS = {labels};\n{parts['js']}"
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = Template(parts["html"]).substitute(

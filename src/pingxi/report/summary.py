@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 def target_grouping(overrides: str | Path | None) -> Callable[[str], str]:
-    """A word that the user lists leaves its usual group, and a group of the same name is replaced."""
+    """A word that the user lists leaves its usual group. A group of the same name is replaced."""
     usual = read_lexicon(Path(__file__).with_name("groups.txt")).name_of
     own = read_lexicon(overrides) if overrides else None
     groups = {word: name for word, name in usual.items() if not (own and name in own.words)}
@@ -120,7 +120,9 @@ def _section(tally: Tally, period: str) -> dict[str, Any]:
             | {p: _details(tally.counts.get((subject, p), Count())) for p in POLARITIES}
             for subject, _ in categories.most_common(SHOWN_CATEGORIES)
         ],
-        "trend": [{"start": d.isoformat()} | _shares(by_period[d]) for d in sorted(by_period)[-120:]],
+        "trend": [
+            {"start": d.isoformat()} | _shares(by_period[d]) for d in sorted(by_period)[-120:]
+        ],
     }
 
 

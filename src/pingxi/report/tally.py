@@ -111,5 +111,7 @@ def _quote(score: float, text: str, opinion: Any) -> Quote:
     end = min(max(span["end"] for span, _ in roles) + _CONTEXT, start + _MAX_QUOTE, len(text))
     before, after = "…" * (start > 0), "…" * (end < len(text))
     shift = len(before) - start
-    marks = [(s["start"] + shift, min(s["end"], end) + shift, r) for s, r in roles if s["start"] < end]
+    marks = [
+        (s["start"] + shift, min(s["end"], end) + shift, r) for s, r in roles if s["start"] < end
+    ]
     return score, f"{before}{text[start:end]}{after}", tuple(sorted(marks))

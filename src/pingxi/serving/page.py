@@ -95,7 +95,10 @@ def _results(
 def _marked(text: str, opinions: list[Any]) -> list[tuple[str, str | None]]:
     labels: list[str | None] = [None] * len(text)
     for opinion in opinions:
-        roles = (opinion["target"], "target"), (opinion["expression"], opinion["polarity"] or "neutral")
+        roles = (
+            (opinion["target"], "target"),
+            (opinion["expression"], opinion["polarity"] or "neutral"),
+        )
         for span, label in roles:
             if span:
                 labels[span["start"] : span["end"]] = [label] * len(span["text"])

@@ -88,7 +88,9 @@ def swap_targets(
     for (row, start, end), category in categories.items():
         alike[end - start, category].append(rows[row][start:end])
     draws = torch.rand(len(categories), 2).tolist()
-    for ((row, start, end), category), (chance, pick) in zip(categories.items(), draws, strict=True):
+    for ((row, start, end), category), (chance, pick) in zip(
+        categories.items(), draws, strict=True
+    ):
         if chance < share and (row, start, end) not in fixed:
             others = alike[end - start, category]
             rows[row][start:end] = others[int(pick * len(others))]

@@ -19,7 +19,9 @@ def make_examples(
     records: Dataset, examples_of: Callable[[list[Record]], Iterable[Example]], features: Features
 ) -> Dataset:
     def convert(batch: Columns) -> Columns:
-        rows: list[Any] = [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
+        rows: list[Any] = [
+            dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)
+        ]
         examples = list(examples_of(rows))
         return {name: [example[name] for example in examples] for name in features}
 
@@ -37,7 +39,9 @@ def make_examples(
 class Batches(torch.utils.data.Dataset[Columns]):
     """Each item is a whole batch, so Trainer's own sampler shuffles, shards and resumes them."""
 
-    def __init__(self, examples: Dataset, batch_tokens: int, max_rows: int | None, seed: int) -> None:
+    def __init__(
+        self, examples: Dataset, batch_tokens: int, max_rows: int | None, seed: int
+    ) -> None:
         self.examples = examples
         lengths = pyarrow.compute.list_value_length(examples.data.column("input_ids")).to_numpy()
         shuffled = np.random.default_rng(seed).permutation(len(lengths))

@@ -23,7 +23,11 @@ def cross_validate(plan: Plan, output: Path, folds: int) -> dict[str, Any]:
     texts = sorted(set(data.texts), key=lambda text: hashlib.sha256(text.encode()).digest())
     if not 2 <= folds <= len(texts):
         raise PingxiError(f"--folds must be from 2 to the number of reviews, {len(texts)}")
-    described = {"recipe": plan.recipe, "base": plan.base, "settings": dict(plan.settings)}
+    described: dict[str, Any] = {
+        "recipe": plan.recipe,
+        "base": plan.base,
+        "settings": dict(plan.settings),
+    }
     described |= {"max_steps": plan.max_steps, "data": data.describe(), "n_folds": folds}
     record = output / "folds.json"
     if not record.exists():

@@ -71,7 +71,7 @@ class NeuralRecipe(Recipe[SettingsT]):
         return None
 
     def fit(self, train: Dataset, dev: Labelled, checkpoints: Path, run: dict[str, Any]) -> Fit:
-        # Room for the CPU kernels of every batch shape, which saves a third of a small model's time.
+        # Room for the CPU kernels of every batch shape, which can save a third of the time.
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
         set_seed(self.settings.seed)
         self.build(train)
@@ -79,7 +79,9 @@ class NeuralRecipe(Recipe[SettingsT]):
         if not len(examples):
             raise PingxiError("every training review is empty")
         if self.unusable_labels:
-            message = "%d labels are skipped: no expression, too long a span, or spans too far apart"
+            message = (
+                "%d labels are skipped: no expression, too long a span, or spans too far apart"
+            )
             logger.warning(message, self.unusable_labels)
         batches = Batches(examples, self.settings.batch_tokens, self.batch_rows, self.settings.seed)
         trainer = RecipeTrainer(self, batches, dev, checkpoints, run["settings"]["max_steps"])

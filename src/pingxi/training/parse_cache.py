@@ -14,8 +14,13 @@ from pingxi.modeling.parsing import Parse, clean, load_parser, parse, parse_key
 
 def cached_parses(texts: Sequence[str], parser: str, latin_parser: str) -> dict[str, Parse]:
     """By ``parse_key``. The cache holds hashes, word offsets and heads, and no text."""
-    versions = [(name, load_parser(name).meta["version"]) for name in (parser, latin_parser) if name]
-    keys = {text: hashlib.sha256(json.dumps([versions, clean(text)]).encode()).digest() for text in texts}
+    versions = [
+        (name, load_parser(name).meta["version"]) for name in (parser, latin_parser) if name
+    ]
+    keys = {
+        text: hashlib.sha256(json.dumps([versions, clean(text)]).encode()).digest()
+        for text in texts
+    }
     folder = pooch.os_cache("pingxi")
     folder.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(folder / "parses.sqlite", timeout=60)) as cache:

@@ -1,11 +1,8 @@
 """One training run, from data to a saved model."""
 
 import dataclasses
-import hashlib
-import json
 import logging
 import shutil
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,9 +11,7 @@ from typing import Any
 from datasets import concatenate_datasets
 
 from pingxi.errors import PingxiError
-from pingxi.evaluation import headline
 from pingxi.labelled import Labelled, load_labelled
-from pingxi.locations import TRAINING_FILE
 from pingxi.recipes import find_recipe
 from pingxi.training.bases import public_name
 from pingxi.training.finishing import finish

@@ -20,7 +20,12 @@ _SECONDS_BETWEEN_CHECKPOINTS = 180
 
 class RecipeTrainer(Trainer):
     def __init__(
-        self, recipe: "NeuralRecipe[Any]", batches: Batches, dev: Labelled, folder: Path, max_steps: int
+        self,
+        recipe: "NeuralRecipe[Any]",
+        batches: Batches,
+        dev: Labelled,
+        folder: Path,
+        max_steps: int,
     ) -> None:
         self.recipe, self.dev = recipe, dev
         # Under torchrun, the processes share an epoch's batches.

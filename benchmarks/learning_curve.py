@@ -1,0 +1,45 @@
+"""Fine-tune the bundled model by its defaults on a few Zhijiang make-up reviews."""
+
+import argparse
+import random
+import tempfile
+from pathlib import Path
+
+from timing import command_cost
+
+import pingxi
+from pingxi.evaluation import evaluate
+from pingxi.files.output import json_line
+from pingxi.labelled import load_labelled
+
+CORPUS = "zhijiang2019-makeup"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[0, 50, 200, 500])
+    parser.add_argument("--samples", type=int, default=3, help="random draws of each size")
+    parser.add_argument("--split", default="test", help="dev, while choosing settings")
+    arguments, options = parser.parse_known_args()
+    records, scored = (
+        load_labelled(f"{CORPUS}:train").records,
+        load_labelled(f"{CORPUS}:{arguments.split}"),
+    )
+    for size in arguments.sizes:
+        cells, seconds = [], 0.0
+        for seed in range(arguments.samples if size else 1):
+            with tempfile.TemporaryDirectory() as name:
+                data, model = Path(name) / "labels.jsonl", Path(name) / "model"
+                chosen = random.Random(seed).sample(range(len(records)), size)
+                data.write_bytes(b"".join(json_line(records[index]) for index in chosen))
+                if size:
+                    cost = command_cost("train", "--train", data, *options, "-o", model)
+                    seconds = max(seconds, cost.seconds)
+                scores = evaluate(pingxi.load(model if size else None), scored)["scores"]
+            cells.append((scores["triplet"]["f1"], scores["triplet_category"]["f1"]))
+        columns = (", ".join(f"{f1:.1f}" for f1 in column) for column in zip(*cells, strict=True))
+        print(f"| {size} | {' | '.join(columns)} | {seconds:.0f} s |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
