@@ -50,6 +50,7 @@ class OpinionRows:
     def __init__(self, sample: Sequence[Row]) -> None:
         self._names = {role: find_column(sample[0].columns, role) for role in COLUMNS}
         self._polarity = Polarities(self._cell(row, "polarity") for row in sample)
+        self._has_polarity = any(self._cell(row, "polarity") for row in sample)
 
     def _cell(self, row: Row, role: str) -> str:
         value = row.columns.get(self._names[role] or "")
@@ -66,8 +67,7 @@ class OpinionRows:
             if polarity:
                 raise ValueError("there is a polarity, but no target and no expression")
             return None
-        is_corrected_output = REVIEW_NUMBER in row.columns and not row.columns.get("category")
-        if expression and not polarity and self._names["polarity"] and not is_corrected_output:
+        if expression and not polarity and self._has_polarity:
             raise ValueError(f"the expression {expression!r} has no polarity")
         spans = [_stated(row, "target", text, target), _stated(row, "expression", text, expression)]
         if (target and not spans[0]) or (expression and not spans[1]):

@@ -1,5 +1,6 @@
 """Polarity as people write it."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,7 @@ _NAMES = {word: name for name, words in _SPELLINGS.items() for word in words.spl
 
 
 def _spelling(value: Any) -> str:
-    return str(value).strip().lower().replace("−", "-").removesuffix(".0")
+    return unicodedata.normalize("NFKC", str(value)).strip().lower().removesuffix(".0")
 
 
 class Polarities:

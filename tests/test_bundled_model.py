@@ -1,5 +1,8 @@
 import json
 import random
+import re
+import runpy
+import statistics
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -102,6 +105,16 @@ def test_the_folder_is_small_and_current():
         assert copy.read_bytes() == source.read_bytes(), f"copy {source} into {folder}"
 
 
+def test_it_keeps_its_published_behaviour():
+    suite = runpy.run_path(str(ROOT / "benchmarks/behaviour.py"))["outcomes"](pingxi.load())
+    card = (pingxi.BUNDLED_MODEL / "README.md").read_text(encoding="utf-8")
+    for kind, passed in suite.items():
+        published, total = map(int, re.search(rf"\| {kind} \| (\d+) of (\d+)", card).groups())
+        assert total == len(passed)
+        assert sum(passed.values()) == pytest.approx(published, abs=1)  # CPUs round differently
+    assert statistics.fmean(suite["negation"].values()) >= 0.95
+
+
 def test_onnx_agrees_with_torch():
     texts = [record["text"] for record in invented_records(200, seed=1)]
     fast, exact = pingxi.extract(texts), pingxi.load(runtime="torch").extract(texts)
@@ -115,6 +128,8 @@ def test_accuracy_is_as_published(run):
         _, output, _ = run("evaluate", "--data", "everyday:test", "--runtime", runtime, "--json")
         scores[runtime] = json.loads(output)["scores"]["triplet"]["f1"]
     published = json.loads((ROOT / "model_cards/results/opinion-everyday.json").read_bytes())
-    assert scores["onnx"] == pytest.approx(published["test"]["scores"]["triplet"]["f1"], abs=0.3)
+    assert scores["onnx"] == pytest.approx(
+        published["tests"][-1]["scores"]["triplet"]["f1"], abs=0.3
+    )
     assert scores["onnx"] >= 71
     assert scores["onnx"] == pytest.approx(scores["torch"], abs=0.5)

@@ -202,9 +202,35 @@ def test_every_real_file_has_a_reader_and_its_checksum(corpora):
         s for corpus in CORPORA.values() for split in corpus.splits.values() for s in split.sources
     }
     files = {path for path in corpora.glob("*/**/*") if path.is_file()}
-    assert {source.fetch() for source in sources} == files
-    for source in sources:
-        assert source.path.startswith("everyday/") or file_digest(source.fetch()) == source.sha256
+    public = [source for source in sources if source.url]
+    assert {s.fetch() for s in public} == {path for path in files if path.parent.name != "everyday"}
+    for source in public:
+        assert file_digest(source.fetch()) == source.sha256
+
+
+def test_the_stand_off_labels_rebuild_the_whole_set(corpora):
+    for split in ("train", "dev", "test", "written"):
+        whole = load_labelled(str(corpora / f"everyday/{split}.jsonl"))
+        rebuilt = load_labelled(f"everyday:{split}")
+        assert (rebuilt.texts, rebuilt.opinions) == (whole.texts, whole.opinions)
+    held_out = {
+        text for split in ("dev", "test") for text in load_labelled(f"everyday:{split}").texts
+    }
+    pool = set(load_labelled("everyday:unlabelled").texts)
+    assert len(pool) > 100_000
+    assert not pool & held_out
+
+
+@pytest.mark.usefixtures("corpora")
+def test_citysearchs_test_sentences_are_in_no_other_split():
+    train, dev, test = (
+        {
+            "".join(filter(str.isalnum, text.lower()))
+            for text in load_labelled(f"citysearch:{split}").texts
+        }
+        for split in ("train", "dev", "test")
+    )
+    assert (train & test, dev & test, train & dev) == (set(), set(), set())
 
 
 @pytest.mark.usefixtures("corpora")

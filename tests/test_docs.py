@@ -1,30 +1,71 @@
 import json
 import re
+import runpy
+import shlex
+import shutil
 
 import pytest
-from support import ROOT
+from support import PINGXI, ROOT, snippets
 
-PAGES = [
-    ROOT / "README.md",
-    *sorted(ROOT.glob("docs/*.md")),
-    *sorted(ROOT.glob("model_cards/*.md")),
-]
+import pingxi
+
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 RESULTS = sorted(ROOT.glob("model_cards/results/*.json"))
+ACCURACY = runpy.run_path(str(ROOT / "benchmarks/accuracy.py"))
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, pingxi.BUNDLED_MODEL / "README.md"], ids=lambda page: page.name
+)
+def test_python_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("my-model", "opinion-everyday"):
+        shutil.copytree(pingxi.BUNDLED_MODEL, name)
+    # The serving tests call a real server with this client.
+    blocks = [block for block in snippets(text_of(page)) if "InferenceClient" not in block]
+    for block in blocks:
+        (tmp_path / "snippet.py").write_text(block, encoding="utf-8")
+        runpy.run_path("snippet.py")
+    assert blocks or not page.name.startswith("README")
+
+
+def test_the_tutorial_ends_with_a_pushed_model(hub, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    lines = re.findall(r"^pingxi (.*)", text_of(ROOT / "docs/tutorial.md"), re.MULTILINE)
+    for line in lines:
+        done = hub.run(*PINGXI, *shlex.split(line.replace("you/", "team/")), cwd=tmp_path)
+        assert done.returncode == 0, done.stderr[-2000:]
+    assert hub.repositories["models", "team/my-model"].private
+    assert "有点贵" in done.stdout
+
+
+def test_every_model_has_a_result():
+    assert {path.stem for path in RESULTS} == set(ACCURACY["MODELS"])
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.stem)
-def test_published_figures_are_the_measured_ones(path):
+def test_cards_and_figures_are_the_measured_ones(path):
     result = json.loads(path.read_bytes())
-    scores = result["test"]["scores"]
-    headline = {"opinion": "triplet"}.get(result["training"]["recipe"], "pair")
-    figures = result["training"]["dev_f1"], scores.get(headline, scores["target"])["f1"]
-    for pages in (ROOT.glob("docs/results.md"), ROOT.glob("model_cards/*.md")):
-        lines = [line for page in pages for line in page.read_text(encoding="utf-8").splitlines()]
-        rows = [line for line in lines if line.startswith(f"| `{path.stem}` ")]
-        assert any(all(f"{figure:.2f}" in row for figure in figures) for row in rows)
+    assert text_of(ROOT / f"model_cards/{path.stem}.md") == ACCURACY["card_of"](path.stem, result)
+    test = result["tests"][0]
+    scores = test["scores"]
+    level = "pair" if result["training"]["recipe"] == "char-crf" else "triplet"
+    figure = test["macro_f1"] if "macro_f1" in test else scores.get(level, scores["target"])["f1"]
+    rows = [
+        line for line in text_of(ROOT / "docs/results.md").splitlines() if f"`{path.stem}`" in line
+    ]
+    assert any(f"{figure:.2f}" in row for row in rows)

@@ -181,6 +181,6 @@ def test_progress_shows_on_a_terminal(tmp_path):
         [*COMMAND, ROOT / "examples/reviews.csv", "-o", output], stderr=terminal, check=True
     )
     assert b"100%" in os.read(reader, 65536)
-    assert len(output.read_bytes().splitlines()) == 8
+    assert len(output.read_bytes().splitlines()) == 24
     os.close(reader)
     os.close(terminal)

@@ -118,6 +118,12 @@ def test_text_lines_are_not_taken_for_a_table(tmp_path):
     assert columns_of(tmp_path / "a.txt") == [{"text": line} for line in lines]
 
 
+def test_spaces_after_separators_and_separators_at_line_ends(tmp_path):
+    (tmp_path / "a.csv").write_text('id, text, \n1, "好,\0快", \n2, 差, 补\n', encoding="utf-8")
+    expected = [{"id": "1", "text": "好,\0快"}, {"id": "2", "text": "差", "column_3": "补"}]
+    assert columns_of(tmp_path / "a.csv") == expected
+
+
 def test_one_column_may_hold_bare_commas(tmp_path):
     (tmp_path / "a.csv").write_text("review\n很好,很快;不错\n", encoding="utf-8")
     assert columns_of(tmp_path / "a.csv") == [{"review": "很好,很快;不错"}]

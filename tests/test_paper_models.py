@@ -104,7 +104,7 @@ def test_the_two_one_way_rnns_equal_a_packed_bidirectional_one():
 
 def test_a_target_named_twice_is_not_read_as_one_long_span():
     start, end = torch.tensor([[5.0, -9, -9, 4, -9]]), torch.tensor([[-9.0, 4, -9, -9, 5.5]])
-    assert divmod(int(span_logits(start, end).argmax()), 5) == (3, 4)
+    assert divmod(int(span_logits(start.numpy(), end.numpy()).argmax()), 5) == (3, 4)
 
 
 def test_one_target_answers_with_the_likeliest_span_where_viterbi_finds_none(tmp_path):

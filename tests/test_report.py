@@ -50,6 +50,12 @@ def test_extracts_output_gives_the_same_summary(run, source, tmp_path, name, mon
     assert pingxi.summarize(tmp_path / name, by="店铺") == expected
 
 
+def test_by_means_the_users_own_column_in_a_spreadsheet(run, tmp_path):
+    source = save_table(tmp_path / "a.csv", [["category", "text"], ["=书", "物流太慢"]])
+    run("extract", source, "-o", tmp_path / "out.csv")
+    assert pingxi.summarize(tmp_path / "out.csv", by="category")["segments"][0]["name"] == "=书"
+
+
 def test_the_users_groups_and_categories_win(source, tmp_path):
     (tmp_path / "groups.txt").write_bytes("# 我的\r\n快递公司：快递、包装\r\n".encode("gbk"))
     (tmp_path / "lexicon.txt").write_text("履约: 物流 快递 包装", encoding="utf-8")
@@ -76,6 +82,7 @@ def test_texts_and_records_can_be_summarized_in_python():
         "2026.3.4",
         "2026年03月04日 12:00",
         20260304,
+        "46085.5",
         1772553600,
         "1772553600000",
     ],
@@ -110,6 +117,8 @@ def test_the_page_stays_small_however_much_there_is_to_say():
 def test_what_cannot_be_reported_is_refused(refusal, source, tmp_path):
     assert "name it .html" in refusal("report", source, "-o", tmp_path / "a.csv")
     assert "no reviews" in refusal("report", save_table(tmp_path / "a.csv", ROWS[:1]))
+    with pytest.raises(pingxi.PingxiError, match="these have none"):
+        pingxi.summarize([{"text": "汤", "opinions": [opinion_of(span_of("汤", 0, 1))]}])
     endless = ({"text": "", "id": n, "opinions": []} for n in itertools.count())
     with pytest.raises(pingxi.PingxiError, match="too many to compare"):
         pingxi.summarize(endless, by="id")

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -83,10 +85,11 @@ def _prefers_onnx(folder: Path, config: dict[str, Any]) -> bool:
         return False
     if config.get("small_encoder"):
         return True
-    try:
-        import torch
-    except ModuleNotFoundError:
+    # Importing torch takes seconds, so first ask whether it could use a GPU at all.
+    if find_spec("torch") is None or metadata.version("torch").endswith("+cpu"):
         return True
+    import torch
+
     return not torch.accelerator.is_available()
 
 

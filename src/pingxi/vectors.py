@@ -51,5 +51,5 @@ def _from_spacy(name: str) -> Iterator[tuple[str, np.ndarray]]:
 
     vocabulary = spacy.load(name, enable=[]).vocab
     table = vocabulary.vectors
-    for key, row in sorted(table.key2row.items(), key=lambda item: item[1]):
+    for key, row in table.key2row.items():  # by frequency, which the rows are not
         yield vocabulary.strings[key], table.data[row]

@@ -66,8 +66,8 @@ def open_journal(output: Path, *, kept_on_refusal: bool = False) -> Iterator[Jou
     try:
         with path.open("a+b") as file:
             yield Journal(file)
-    except (PingxiError, FileNotFoundError):
-        if not (kept_on_refusal and path.stat().st_size):
+    except BaseException as error:
+        if not path.stat().st_size or (isinstance(error, PingxiError) and not kept_on_refusal):
             path.unlink()
         raise
-    path.unlink()
+    path.unlink(missing_ok=True)

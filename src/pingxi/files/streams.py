@@ -65,7 +65,8 @@ class Stream(io.RawIOBase):
         )
         # Valid UTF-8 is never an accident, however odd its text looks.
         best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-        if best is None or "\0" in str(best):
+        # A NUL on every line is UTF-16 with no byte-order mark, or no text at all.
+        if best is None or str(best).count("\0") >= max(str(best).count("\n"), 1):
             raise BadRowError(1, 'not UTF-8, GBK or UTF-16 text; in Excel, save as "CSV UTF-8"')
         return best.encoding
 

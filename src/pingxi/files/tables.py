@@ -48,6 +48,9 @@ def _table_rows(rows: Iterator[Cells], column: str | None, *, padded: bool) -> I
     if index is None:  # the fullest row is the likeliest header, for the message to list
         index = max(range(len(head)), key=lambda index: _filled(head[index][1]))
     line, cells = head[index]
+    width = len(cells)
+    while not _filled(cells[-1:]):  # separators that end every line
+        cells = cells[:-1]
     names = [str(cell) if _filled([cell]) else f"column_{n}" for n, cell in enumerate(cells, 1)]
     column = review_column(list(dict.fromkeys(names)), column, line)
     name, count = Counter(names).most_common(1)[0]
@@ -57,7 +60,7 @@ def _table_rows(rows: Iterator[Cells], column: str | None, *, padded: bool) -> I
         if len(cells) != len(names):
             if not _filled(cells) or (padded and len(cells) < len(names)):
                 cells = [*cells, *[None if padded else ""] * len(names)]
-            elif padded and _filled(cells[len(names) :]):
+            elif (padded or len(cells) <= width) and _filled(cells[len(names) :]):
                 names += [f"column_{n + 1}" for n in range(len(names), len(cells))]
             elif len(cells) < len(names) or _filled(cells[len(names) :]):
                 cause = f"{len(cells)} cells where the header has {len(names)}"
@@ -69,9 +72,9 @@ def _table_rows(rows: Iterator[Cells], column: str | None, *, padded: bool) -> I
             yield Row(line, text, columns)
 
 
-def _cells(lines: Iterable[str], separator: str) -> Iterator[Cells]:
+def _cells(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iterator[Cells]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_REVIEW_CHARACTERS))
-    reader = csv.reader(lines, delimiter=separator, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -109,7 +112,10 @@ def separated_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
     if separator is None:
         alone = _header_index(_readable_rows(head, _NO_SEPARATOR), column) is not None
         separator = _NO_SEPARATOR if alone else max(_SEPARATORS, key="".join(head).count)
-    return _table_rows(_cells(chain(head, lines), separator), column, padded=False)
+    rows = _readable_rows(head, separator)
+    names = rows[index][1][1:] if (index := _header_index(rows, column)) is not None else []
+    spaced = bool(names) and all(name.startswith(" ") for name in names)
+    return _table_rows(_cells(chain(head, lines), separator, spaced=spaced), column, padded=False)
 
 
 def workbook_rows(stream: Stream, column: str | None) -> Iterator[Row]:

@@ -52,7 +52,7 @@ class Upload(NamedTuple):
 
 
 def model(name: str, repository: str) -> Upload:
-    folder = model_folder(name)
+    folder = model_folder(Path(name))  # not a Hub id, whose snapshot would lack its code
     files = _model_files(folder)
     card = folder / "README.md"
     if card.exists():

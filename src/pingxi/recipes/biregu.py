@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 class BiReguSettings(Settings):
     vectors: str = ""
     """General vectors: a word2vec or GloVe file, or a spaCy model. ``--base`` takes their place."""
-    vocabulary: int = 40_000
+    vocabulary: int = 60_000
     """How many of their commonest words the model keeps, beside those of the training text."""
     domain_text: str = ""
     """More unlabelled reviews for the domain vectors."""
@@ -53,7 +53,7 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
     def default_settings(cls, base: str | None) -> BiReguSettings:
         if base:
             return BiReguSettings(epochs=5, learning_rate=4e-5, batch_tokens=512, evaluations=5)
-        return BiReguSettings(epochs=16, learning_rate=1e-3, batch_tokens=512, evaluations=8)
+        return BiReguSettings(epochs=24, learning_rate=1e-3, batch_tokens=512, evaluations=8)
 
     def build(self, train: Dataset) -> None:
         settings, texts = self.settings, list(train["text"][:])

@@ -25,6 +25,7 @@ _COLUMNS = (
 )
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)$")
 _UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?")
+_EXCEL_SERIAL, _EXCEL_EPOCH = re.compile(r"([345]\d{4})(\.\d+)?"), datetime.date(1899, 12, 30)
 _CHINA = datetime.timezone(datetime.timedelta(hours=8))
 
 
@@ -38,6 +39,8 @@ def day_of(value: Any) -> datetime.date | None:
     text = str(value).strip()
     if found := _UNIX_TIME.fullmatch(text):
         return datetime.datetime.fromtimestamp(int(found[1]), _CHINA).date()
+    if found := _EXCEL_SERIAL.fullmatch(text):
+        return _EXCEL_EPOCH + datetime.timedelta(int(found[1]))
     return _day((found := _YEAR_FIRST.match(text)) and found.groups())
 
 

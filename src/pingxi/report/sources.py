@@ -13,7 +13,7 @@ from pingxi.extractor import Extractor
 from pingxi.files.objects import object_rows
 from pingxi.files.reading import open_reviews
 from pingxi.files.rows import BadRowError, Row
-from pingxi.files.spreadsheets import ADDED_COLUMNS
+from pingxi.files.spreadsheets import ADDED_COLUMNS, unguarded
 from pingxi.loading import categorise, lexicon_of, load
 from pingxi.modeling.records import Opinion
 from pingxi.report.summary import summarize_rows
@@ -82,7 +82,16 @@ def _from_spreadsheet(first: list[Row], rows: Iterator[Row]) -> Answered:
         opinions: list[Opinion] = []
         for row in group:
             opinions += filter(None, [_checked(row, sheet.read, row, group[0].text, opinions)])
-        yield group[0], opinions
+        yield group[0]._replace(columns=_own_columns(group[0])), opinions
+
+
+def _own_columns(row: Row) -> dict[str, Any]:
+    """The columns as the input had them, so that ``--by category`` means the user's."""
+    added = ADDED_COLUMNS["opinions"]
+    names = {name: name for name in row.columns if name not in added}
+    names |= {f"input_{name}": name for name in added if f"input_{name}" in names}
+    values = ((name, row.columns[key]) for key, name in names.items())
+    return {name: unguarded(value) if isinstance(value, str) else value for name, value in values}
 
 
 def _checked(row: Row, read: Callable[..., Any], *arguments: Any) -> Any:

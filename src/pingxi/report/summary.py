@@ -79,6 +79,8 @@ def summarize_rows(
     for tally in (*tallies.values(), others) if by else ():
         whole.absorb(tally)
     whole = whole if by else tallies[""]
+    if whole.reviews["with_opinions"] and not whole.counts:
+        raise PingxiError("a report needs opinions with a polarity, and these have none")
     period = period_for(whole.by_day)
     segments = [
         {"name": name[:_MAX_NAME]} | _section(tallies[name], period)
