@@ -75,7 +75,7 @@ def main() -> None:
     print(f"| Seeds | Method | {' | '.join(aspects)} | Macro F1 |")
     show("", "always yes", lambda _: aspects)
     show("", "LDA", lda_tagger(train.texts, dev, aspects))
-    methods = {"the paper's rounds": GrowthSettings(veto=False), "self-trained": GrowthSettings()}
+    methods = {"whole rounds": GrowthSettings(veto=False), "self-trained": GrowthSettings()}
     if arguments.vectors:
         methods["with vectors"] = GrowthSettings(vectors=arguments.vectors)
     for name, seeds in seed_sets.items():

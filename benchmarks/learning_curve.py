@@ -11,8 +11,14 @@ import pingxi
 from pingxi.evaluation import evaluate
 from pingxi.files.output import json_line
 from pingxi.labelled import load_labelled
+from pingxi.modeling.records import Record, is_placed
 
 CORPUS = "zhijiang2019-makeup"
+
+
+def _placed(record: Record) -> Record:
+    """A few of the corpus's labels are not in their text, which a user's file may not have."""
+    return record | {"opinions": list(filter(is_placed, record["opinions"]))}
 
 
 def main() -> None:
@@ -31,7 +37,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as name:
                 data, model = Path(name) / "labels.jsonl", Path(name) / "model"
                 chosen = random.Random(seed).sample(range(len(records)), size)
-                data.write_bytes(b"".join(json_line(records[index]) for index in chosen))
+                data.write_bytes(b"".join(json_line(_placed(records[index])) for index in chosen))
                 if size:
                     cost = command_cost("train", "--train", data, *options, "-o", model)
                     seconds = max(seconds, cost.seconds)

@@ -8,7 +8,8 @@ def mirrored(states: Tensor, mask: Tensor) -> Tensor:
     """Each row reversed within its own length, which is faster on a CPU than packing."""
     positions = torch.arange(states.shape[1], device=states.device)
     mirror = (mask.sum(1, keepdim=True) - 1 - positions) % states.shape[1]
-    return states[torch.arange(len(states), device=states.device)[:, None], mirror]
+    # No len(states) here, which an export would fix at its sample's batch size.
+    return states.gather(1, mirror[..., None].expand_as(states))
 
 
 class BidirectionalRNN(nn.Module):

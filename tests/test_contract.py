@@ -296,7 +296,8 @@ def test_an_export_answers_as_torch_does_whatever_its_batch(variant, folders, ru
     assert [list(map(_unscored, row)) for row in fast.extract(texts)] == [
         list(map(_unscored, row)) for row in before
     ]
-    assert fast.extract(TEXTS) == [fast.extract(text) for text in TEXTS]
+    alike = [record["text"][::-1][:8].ljust(8, "好") for record in invented_records(40)]
+    assert fast.extract(alike) == [fast.extract(text) for text in alike]
 
 
 def test_other_families_are_not_exported(folders, refusal):

@@ -2,15 +2,16 @@
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from gensim.models import Word2Vec
 
-from pingxi.aspects.seeds import Sample
+from pingxi.aspects.seeds import Sample, excess
 from pingxi.aspects.words import content_words, sentences
 from pingxi.errors import PingxiError
 from pingxi.metrics.review_level import label_scores, macro_f1
@@ -18,6 +19,7 @@ from pingxi.modeling.lexicon import Lexicon
 from pingxi.vectors import Vectors, read_vectors
 
 _MIN_COUNT = 2
+_MIN_EXCESS = 2.0
 _MAX_SENTENCES = 20_000  # per skip-gram model, which bounds a round's time on any corpus
 _MAX_VALIDATION = 3000
 _WORDS_PER_MODEL = 150_000
@@ -30,9 +32,9 @@ class GrowthSettings:
     words_per_round: int = 10
     rounds: int = 20
     patience: int = 3
-    """An aspect stops after this many rounds with no better validation F1."""
+    """An aspect stops after this many rounds with no gain on validation."""
     veto: bool = True
-    """Leave out a new word that by itself lowers validation F1. The paper keeps whole rounds."""
+    """Leave out a new word that by itself harms validation. The paper keeps whole rounds."""
     vectors: str = ""
     """Pretrained vectors to measure nearness by, where the corpus is too small to learn them."""
     seed: int = 0
@@ -60,7 +62,7 @@ def grow(
         raise PingxiError(f"no review to validate on has the aspect {min(unlabelled)}: give more")
     neighbours = _Neighbours(corpus, settings)
     words = {aspect: list(own) for aspect, own in seeds.words.items()}
-    best = {a: (_f1(a, own, validation), 0, len(own)) for a, own in words.items()}
+    best = {a: (_merit(a, own, validation), 0, len(own)) for a, own in words.items()}
     vetoed: dict[str, set[str]] = {aspect: set() for aspect in words}
     rounds = 0
     while rounds < settings.rounds and (
@@ -68,16 +70,16 @@ def grow(
     ):
         rounds += 1
         for aspect in growing:
-            f1 = _f1(aspect, words[aspect], validation)
+            merit = _merit(aspect, words[aspect], validation)
             for word in neighbours.nearest(aspect, Lexicon(words), vetoed[aspect]):
-                with_word = _f1(aspect, [*words[aspect], word], validation)
-                if settings.veto and with_word < f1:
+                with_word = _merit(aspect, [*words[aspect], word], validation)
+                if settings.veto and with_word < merit:
                     vetoed[aspect].add(word)
                 else:
                     words[aspect].append(word)
-                    f1 = with_word
-            if f1 > best[aspect][0]:
-                best[aspect] = f1, rounds, len(words[aspect])
+                    merit = with_word
+            if merit > best[aspect][0]:
+                best[aspect] = merit, rounds, len(words[aspect])
         logger.info("Round %d: %s", rounds, ", ".join(f"{a} {b[0]:.1f}" for a, b in best.items()))
     lexicon = Lexicon({aspect: own[: best[aspect][2]] for aspect, own in words.items()})
     best_round = max(round_number for _, round_number, _ in best.values())
@@ -89,8 +91,13 @@ def _macro_f1(lexicon: Lexicon, validation: Sample) -> float:
     return macro_f1(label_scores(found, [names for _, names in validation], lexicon.words))
 
 
-def _f1(aspect: str, words: list[str], validation: Sample) -> float:
-    return _macro_f1(Lexicon({aspect: words}), validation)
+def _merit(aspect: str, words: list[str], validation: Sample) -> float:
+    """Balanced accuracy, in percent. Where most reviews have an aspect, F1 would reward any word."""
+    lexicon = Lexicon({aspect: words})
+    right: dict[bool, list[bool]] = defaultdict(list)
+    for text, names in validation:
+        right[aspect in names].append(bool(lexicon.matches(text)) == (aspect in names))
+    return 100 * fmean(map(fmean, right.values()))
 
 
 def _hide_seeds(corpus: list[str], seeds: Lexicon) -> tuple[list[str], Sample]:
@@ -119,13 +126,13 @@ class _Neighbours:
         inside = Counter(word for words in matched for word in set(words))
         vectors = self.pretrained or self._skip_gram(matched[:_MAX_SENTENCES])
         known = [word for word in own.name_of if word in vectors]
-        # A word that is no commoner in the aspect's sentences than elsewhere would match anything.
-        share = len(matched) / len(self.corpus)
+        # A word that is not clearly commoner in the aspect's sentences than elsewhere would match anything.
+        share = (len(matched) + 0.5) / (len(self.corpus) + 1)
         candidates = [
             word
             for word in vectors
             if self.counts[word] >= _MIN_COUNT
-            and (self.pretrained or inside[word] > share * self.counts[word])
+            and (self.pretrained or excess(inside[word], self.counts[word], share) > _MIN_EXCESS)
             and word not in vetoed
             and not lexicon.matches(word)
         ]

@@ -26,6 +26,11 @@ def propose(texts: Sequence[str], count: int) -> list[tuple[str, float, int]]:
     return [(word, weights[word], reviews[word]) for word in best]
 
 
+def excess(inside: int, overall: int, share: float) -> float:
+    """By how many standard deviations a word beats chance, in a part that is ``share`` of all."""
+    return (inside - share * overall) / math.sqrt((overall + 1) * share * (1 - share))
+
+
 def seeds_from_sample(sample: Sample, per_aspect: int = 10) -> Lexicon:
     """For each aspect, the words whose presence best tells that a review has it."""
     overall: Counter[str] = Counter()
@@ -38,10 +43,9 @@ def seeds_from_sample(sample: Sample, per_aspect: int = 10) -> Lexicon:
             inside.setdefault(aspect, Counter()).update(words)
 
     def strength(aspect: str, word: str) -> float:
-        """How many standard deviations more often than by chance the two meet."""
-        share = (sizes[aspect] + 0.5) / (len(sample) + 1)
-        excess = inside[aspect][word] - share * overall[word]
-        return excess / math.sqrt((overall[word] + 1) * share * (1 - share))
+        return excess(
+            inside[aspect][word], overall[word], (sizes[aspect] + 0.5) / (len(sample) + 1)
+        )
 
     seeds: dict[str, list[str]] = {aspect: [] for aspect in sorted(inside)}
     ranked = sorted((-strength(a, word), word, a) for a in inside for word in inside[a])

@@ -76,7 +76,7 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
                 masked_share=0.05,
             )
         if _saved_config(str(base)).get("small_encoder"):
-            return OpinionSettings(epochs=10, learning_rate=1e-3)
+            return OpinionSettings(epochs=10, learning_rate=1e-3, batch_tokens=512, min_steps=500)
         return OpinionSettings(epochs=4, learning_rate=7e-5)
 
     def build(self, train: Dataset) -> None:

@@ -184,7 +184,7 @@
       fill: point.small ? "white" : COLOURS[polarity],
     })));
     const format = "%Y-%m-%d".slice(0, length - 2);
-    const line = { y: shares("share"), stroke: tones(["negative", "positive"]) };
+    const line = { y: shares("share"), stroke: { ...tones(["negative", "positive"]), legend: { symbolType: "stroke" } } };
     return draw("trend", values, {
       height: 220,
       encoding: { x: { field: "start", type: "temporal", scale: { type: "utc" }, axis: { format, grid: false, tickCount: Math.min(section.trend.length, 6) } } },

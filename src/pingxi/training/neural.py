@@ -33,6 +33,8 @@ class Settings:
     """Each recipe adds its own settings to these, and sets their defaults."""
 
     epochs: float = 3.0
+    min_steps: int = 0
+    """More epochs for small data, unless ``epochs`` is given."""
     learning_rate: float = 5e-5
     batch_tokens: int = 1024
     evaluations: int = 6

@@ -127,7 +127,7 @@ def check_output(output: Path) -> None:
 
 def _changed(defaults: Any, changes: Mapping[str, str]) -> Any:
     types = {field.name: field.type for field in dataclasses.fields(defaults)}
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = {"min_steps": 0} if "epochs" in changes else {}
     for name, text in changes.items():
         if name not in types:
             raise PingxiError(f"there is no setting {name}; this recipe has {', '.join(types)}")

@@ -30,9 +30,10 @@ class RecipeTrainer(Trainer):
         self.recipe, self.dev = recipe, dev
         # Under torchrun, the processes share an epoch's batches.
         per_epoch = math.ceil(len(batches) / int(os.environ.get("WORLD_SIZE", 1)))
-        steps = max_steps or math.ceil(per_epoch * recipe.settings.epochs)
+        settings = recipe.settings
+        steps = max_steps or max(math.ceil(per_epoch * settings.epochs), settings.min_steps)
         optimizer = recipe.optimizer()
-        interval = math.ceil(steps / recipe.settings.evaluations)
+        interval = math.ceil(steps / settings.evaluations)
         arguments = TrainingArguments(
             output_dir=str(folder),
             max_steps=steps,
@@ -47,7 +48,7 @@ class RecipeTrainer(Trainer):
             metric_for_best_model="f1",
             use_cpu=not torch.accelerator.is_available(),
             bf16=_bf16_is_fast(),
-            seed=recipe.settings.seed,
+            seed=settings.seed,
             remove_unused_columns=False,
             dataloader_pin_memory=False,
             disable_tqdm=False,
