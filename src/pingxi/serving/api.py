@@ -4,20 +4,19 @@ import json
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from pingxi.extractor import Extractor
 from pingxi.files.output import json_line
+from pingxi.serving.batching import Batcher
 
 MAX_BODY_BYTES = 4_000_000
 MAX_REVIEWS = 1000
 MAX_CHARACTERS = 200_000
-_INLINE_CHARACTERS = 300  # handing so little to a thread costs more than the model's work
 
 
 def make_api(extractor: Extractor) -> FastAPI:
-    api = FastAPI(openapi_url=None)
+    api, batcher = FastAPI(openapi_url=None), Batcher(extractor)
 
     @api.exception_handler(HTTPException)
     async def refuse(_: Request, error: HTTPException) -> Response:
@@ -31,9 +30,7 @@ def make_api(extractor: Extractor) -> FastAPI:
         """Each review's answer, and whether they came as a list."""
         inputs = await _inputs(request)
         texts = inputs if isinstance(inputs, list) else [inputs]
-        if extractor.runtime == "onnx" and sum(map(len, texts)) <= _INLINE_CHARACTERS:
-            return extractor.extract(texts), texts is inputs
-        return await run_in_threadpool(extractor.extract, texts), texts is inputs
+        return await batcher.extract(texts), texts is inputs
 
     @api.post("/extract")
     async def extract(request: Request) -> Response:
