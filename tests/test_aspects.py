@@ -79,8 +79,8 @@ def test_editing_a_saved_lexicon_changes_the_model(run, files):
     )
     with (model / "lexicon.txt").open("a", encoding="utf-8") as file:
         file.write("价格: 贵\n")
-    assert pingxi.load(model).extract("牛肉太贵") == ["菜品", "价格"]
-    inputs = AutoTokenizer.from_pretrained(model)(["牛肉太贵"])
+    assert pingxi.load(model).extract("味道太贵") == ["菜品", "价格"]
+    inputs = AutoTokenizer.from_pretrained(model)(["味道太贵"])
     assert AutoModel.from_pretrained(model)(**inputs).aspect_vectors.tolist() == [[1, 0, 1]]
 
 

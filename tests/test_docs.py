@@ -31,7 +31,9 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     "page", [*PAGES, pingxi.BUNDLED_MODEL / "README.md"], ids=lambda page: page.name
 )
-def test_python_snippets_run(page, tmp_path, monkeypatch):
+def test_python_snippets_run(page, tmp_path, monkeypatch, request):
+    if "load_labelled" in text_of(page):
+        request.getfixturevalue("corpora")  # or it would download one
     monkeypatch.chdir(tmp_path)
     for name in ("my-model", "opinion-everyday"):
         shutil.copytree(pingxi.BUNDLED_MODEL, name)

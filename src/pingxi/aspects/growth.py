@@ -92,7 +92,7 @@ def _macro_f1(lexicon: Lexicon, validation: Sample) -> float:
 
 
 def _merit(aspect: str, words: list[str], validation: Sample) -> float:
-    """Balanced accuracy, in percent. Where most reviews have an aspect, F1 would reward any word."""
+    """Balanced accuracy. Where most reviews have an aspect, F1 would reward any word."""
     lexicon = Lexicon({aspect: words})
     right: dict[bool, list[bool]] = defaultdict(list)
     for text, names in validation:
@@ -101,9 +101,11 @@ def _merit(aspect: str, words: list[str], validation: Sample) -> float:
 
 
 def _hide_seeds(corpus: list[str], seeds: Lexicon) -> tuple[list[str], Sample]:
-    """Every fifth sentence that a seed matches validates, with the seeds blanked out."""
-    held_out = [sentence for sentence in corpus if seeds.matches(sentence)][::5]
-    held_out = held_out[:: 1 + len(held_out) // _MAX_VALIDATION]
+    """Up to a fifth of the sentences validate, labelled by the seeds and with those blanked out.
+
+    Sentences with no seed count as having no aspect, which keeps out words that match anything.
+    """
+    held_out = corpus[:: max(5, len(corpus) // _MAX_VALIDATION)]
     blank = re.compile("|".join(map(re.escape, sorted(seeds.name_of, key=len, reverse=True))))
     validation = [(blank.sub(" ", sentence), seeds.aspects(sentence)) for sentence in held_out]
     hidden = set(held_out)
@@ -126,7 +128,7 @@ class _Neighbours:
         inside = Counter(word for words in matched for word in set(words))
         vectors = self.pretrained or self._skip_gram(matched[:_MAX_SENTENCES])
         known = [word for word in own.name_of if word in vectors]
-        # A word that is not clearly commoner in the aspect's sentences than elsewhere would match anything.
+        # A word must be clearly commoner in the aspect's sentences, or it would match anything.
         share = (len(matched) + 0.5) / (len(self.corpus) + 1)
         candidates = [
             word

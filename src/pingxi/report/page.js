@@ -175,8 +175,8 @@
 
   function drawTrend(section) {
     const undated = summary.undated ? say("undated", number(summary.undated)) : "";
-    byId("trend-note").textContent = `${summary.all.trend.length ? say("trendNote") : ""} ${undated}`;
-    if (!summary.all.trend.length) return undefined;
+    byId("trend-note").textContent = `${section.trend.length ? say("trendNote") : ""} ${undated}`;
+    if (!section.trend.length) return byId("trend").replaceChildren();
     const length = { year: 4, month: 7 }[summary.period] ?? 10;
     const values = section.trend.flatMap((point) => ["negative", "positive"].map((polarity) => ({
       start: point.start, period: point.start.slice(0, length), polarity, kind: say(polarity), reviews: point.reviews,

@@ -23,11 +23,8 @@ def render(summary: dict[str, Any], *, title: str, language: str = "zh") -> byte
         for name in ("css", "js", "html")
     }
     labels = (_FOLDER / "labels.json").read_text(encoding="utf-8")
-    charts = (
-        vl_convert.javascript_bundle(None)
-        .replace("</script", r"<\/script")
-        .replace("<!--", r"<\x21--")
-    )
+    bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+    charts = bundle.replace("</script", r"<\/script").replace("<!--", r"<\x21--")
     script = f"{charts};\nconst LABELS = {labels};\n{parts['js']}"
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = Template(parts["html"]).substitute(
