@@ -99,6 +99,7 @@ def test_a_cell_may_be_huge(extract, saved):
         ("a.jsonl", '{"text": [5]}\n', "line 1: the review must be a string"),
         ("a.jsonl", '{"text": "好"}\n{"id": 2}\n', "line 2: there is no column 'text'"),
         ("a.xlsx", "PK", "cannot read"),
+        ("a.csv", "\n" * 20 + "id,text\n1,好\n", "line 1: cannot tell which column"),
         ("a.xls", "PK", "cannot read .xls files"),
         ("a.parquet", "PAR1 and no more", "cannot read"),
         ("a.json", '[{"text": "好"},', "not valid JSON"),

@@ -49,7 +49,7 @@ def _table_rows(rows: Iterator[Cells], column: str | None, *, padded: bool) -> I
         index = max(range(len(head)), key=lambda index: _filled(head[index][1]))
     line, cells = head[index]
     width = len(cells)
-    while not _filled(cells[-1:]):  # separators that end every line
+    while cells and not _filled(cells[-1:]):  # separators that end every line
         cells = cells[:-1]
     names = [str(cell) if _filled([cell]) else f"column_{n}" for n, cell in enumerate(cells, 1)]
     column = review_column(list(dict.fromkeys(names)), column, line)
