@@ -5,7 +5,7 @@ from typing import Any
 
 from pingxi.data_scripts.placing import place_pair
 from pingxi.data_scripts.polarities import Polarities
-from pingxi.files.rows import Row, plain_name
+from pingxi.files.rows import Row, preferred_column
 from pingxi.files.spreadsheets import REVIEW_NUMBER, unguarded
 from pingxi.modeling.records import UNPLACED, Opinion, Span, opinion_of, span_of
 
@@ -24,8 +24,7 @@ _IMPLICIT = ("", "_", "-", "—", "/", "null", "none", "n/a")
 
 
 def find_column(names: Collection[str], role: str) -> str | None:
-    by_plain = {plain_name(name): name for name in names}
-    return next((by_plain[name] for name in COLUMNS[role] if name in by_plain), None)
+    return preferred_column(names, COLUMNS[role])
 
 
 def group_by_review(rows: Iterable[Row]) -> Iterator[list[Row]]:

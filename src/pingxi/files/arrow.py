@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from pyarrow import parquet
 
-from pingxi.files.output import as_text, json_line, whole_characters
+from pingxi.files.output import as_text, whole_characters
 from pingxi.files.rows import Row, with_added
 
 _SPAN = pa.struct({"text": pa.string(), "start": pa.int32(), "end": pa.int32()})
@@ -65,12 +65,8 @@ def write_parquet(
 
 def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     if kind == pa.string():
-        values = [value if isinstance(value, str | None) else _text(value) for value in values]
+        values = [value if isinstance(value, str | None) else as_text(value) for value in values]
     try:
         return pa.array(values, kind)
     except UnicodeEncodeError:
         return pa.array(whole_characters(list(values)), kind)
-
-
-def _text(value: Any) -> str:
-    return json_line(value).decode()[:-1] if isinstance(value, list | dict) else as_text(value)

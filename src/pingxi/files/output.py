@@ -48,7 +48,9 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
 
 
 def as_text(value: Any) -> str:
-    """For values that JSON has no type for: dates, decimals, bytes."""
+    """A value as text: dates, decimals, bytes. Lists and objects are JSON."""
+    if isinstance(value, list | dict):
+        return json_line(value).decode()[:-1]
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
 

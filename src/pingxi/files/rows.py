@@ -1,6 +1,6 @@
 """What every reader gives, and how it finds the review among a row's columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 MAX_REVIEW_CHARACTERS = 1_000_000
@@ -25,11 +25,16 @@ class BadRowError(Exception):
 
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"{line}: {cause}")
-        self.line = line
 
 
 def plain_name(name: Any) -> str:
     return "_".join(str(name).lower().split())
+
+
+def preferred_column(names: Collection[str], usual: Iterable[str]) -> str | None:
+    """The column with the earliest of the ``usual`` names."""
+    by_plain = {plain_name(name): name for name in names}
+    return next((by_plain[name] for name in usual if name in by_plain), None)
 
 
 def matching_columns(names: Collection[Any], wanted: str | None) -> list[Any]:

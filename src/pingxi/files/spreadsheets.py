@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from pingxi.errors import PingxiError
-from pingxi.files.output import as_text, json_line, whole_characters
+from pingxi.files.output import as_text, whole_characters
 from pingxi.files.rows import Row, with_added
 
 REVIEW_NUMBER = "review_number"
@@ -49,7 +49,7 @@ def flat_rows(
 
 def _single_value(value: Any) -> Any:
     if isinstance(value, list | dict):
-        return json_line(value).decode()[:-1]
+        return as_text(value)
     return None if value != value else value
 
 

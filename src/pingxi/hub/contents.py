@@ -37,7 +37,7 @@ Finds what customers praise and complain about in Chinese reviews.
 _SPACE_APP = """from pingxi import load
 from pingxi.serving.page import launch
 
-launch(load({model}))
+launch(load("./model"))
 """
 
 Files = dict[str, Path | bytes]
@@ -130,7 +130,7 @@ def space(name: str | None) -> Upload:
     if ONNX_FILE not in own and "lexicon.txt" not in own:
         needed += [*_REQUIREMENTS, *_own_requirements(folder)]
     files["requirements.txt"] = _lines(needed)
-    files["app.py"] = _SPACE_APP.format(model='"./model"').encode()
+    files["app.py"] = _SPACE_APP.encode()
     files["README.md"] = _SPACE_CARD.format(version=_gradio_version()).encode()
     return Upload("space", files, re.compile("(pingxi|model)/.*"))
 

@@ -1,7 +1,6 @@
 """The ``biregu`` recipe: Zhao, Wang and Chu's aspect-term tagger."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +11,8 @@ from pingxi.errors import PingxiError
 from pingxi.labelled import load_labelled
 from pingxi.modeling.encoding import encoding_of
 from pingxi.modeling.modeling_biregu import BiReguConfig, BiReguModel
-from pingxi.modeling.records import Record
 from pingxi.modeling.tokenization_vocabulary import WORD, VocabularyTokenizer, folded
 from pingxi.training import bases
-from pingxi.training.batches import Example
 from pingxi.training.neural import Settings
 from pingxi.training.optimizers import fine_tuning_optimizer
 from pingxi.training.tagging import TaggingRecipe
@@ -109,10 +106,6 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
             copy_vectors(self.model.general, encoding, vectors)
             # Fixed, so that a word met only after training still lies beside its like.
             self.model.general.requires_grad_(False)
-
-    def examples(self, records: list[Record]) -> Iterator[Example]:
-        for _, input_ids, labels in self.tagged_windows(self.windows(records), records):
-            yield {"input_ids": input_ids, "labels": labels}
 
     def perturb(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         """Few training words lack a vector, so some are hidden to teach the unknown one."""

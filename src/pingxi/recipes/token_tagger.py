@@ -1,6 +1,5 @@
 """The ``token-tagger`` recipe: a stock token classifier, which loads with no custom code."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -8,10 +7,10 @@ from datasets import Dataset, Features, List, Value
 from transformers import AutoModelForTokenClassification
 
 from pingxi.modeling.base import REMOTE_TASK
-from pingxi.modeling.records import FORMAT_VERSION, Record
+from pingxi.modeling.records import FORMAT_VERSION
 from pingxi.modeling.token_tagging import TaggerPipeline
 from pingxi.training import bases
-from pingxi.training.batches import Columns, Example
+from pingxi.training.batches import Columns
 from pingxi.training.neural import Settings
 from pingxi.training.optimizers import fine_tuning_optimizer
 from pingxi.training.tagging import TaggingRecipe
@@ -48,10 +47,6 @@ class TokenTaggerRecipe(TaggingRecipe[Settings]):
         config.custom_pipelines = {
             REMOTE_TASK: {"impl": pipeline, "pt": [AutoModelForTokenClassification.__name__]}
         }
-
-    def examples(self, records: list[Record]) -> Iterator[Example]:
-        for _, input_ids, labels in self.tagged_windows(self.windows(records), records):
-            yield {"input_ids": input_ids, "labels": labels}
 
     def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
         batch = super().collate(columns)

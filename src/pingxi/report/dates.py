@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from pingxi.files.rows import plain_name
+from pingxi.files.rows import preferred_column
 
 # In order of preference: a review's own date before that of its order or its stay.
 _COLUMNS = (
@@ -30,8 +30,7 @@ _CHINA = datetime.timezone(datetime.timedelta(hours=8))
 
 
 def date_column(names: Collection[str]) -> str | None:
-    by_plain = {plain_name(name): name for name in names}
-    return next((by_plain[name] for name in _COLUMNS if name in by_plain), None)
+    return preferred_column(names, _COLUMNS)
 
 
 def day_of(value: Any) -> datetime.date | None:

@@ -8,6 +8,7 @@ from datasets import Dataset
 from pingxi.modeling.records import Record
 from pingxi.modeling.tags import labelled_spans, tag_set, tag_window
 from pingxi.modeling.windows import Windows
+from pingxi.training.batches import Example
 from pingxi.training.neural import NeuralRecipe, SettingsT, labelled_windows
 
 
@@ -20,6 +21,10 @@ class TaggingRecipe(NeuralRecipe[SettingsT]):
         opinions = (opinion for opinions in train["opinions"][:] for opinion in opinions)
         spans = labelled_spans(opinions, polarity=self.tags_polarity)
         self.tags = tag_set(label for _, label in spans)
+
+    def examples(self, records: list[Record]) -> Iterator[Example]:
+        for _, input_ids, labels in self.tagged_windows(self.windows(records), records):
+            yield {"input_ids": input_ids, "labels": labels}
 
     def tagged_windows(
         self, windows: Windows, records: list[Record]
