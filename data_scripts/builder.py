@@ -21,6 +21,7 @@ RECORD_FEATURES = Features(
             "expression": _SPAN,
             "polarity": Value("string"),
             "category": Value("string"),
+            "point": Value("string"),
             "score": Value("float64"),
         }
     ),

@@ -2,6 +2,8 @@
 
 import csv
 import hashlib
+import json
+import lzma
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.modeling.records import Record
+from pingxi.modeling.records import Record, opinion_of
 
 DATA_VARIABLE = "PINGXI_DATA"
 NO_LICENCE = "none stated at the source"
@@ -104,3 +106,11 @@ def carve_dev(train: tuple[Source, ...], test: Source) -> dict[str, Split]:
 def table_rows(path: Path, **dialect: Any) -> Iterator[dict[str, str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         yield from csv.DictReader(file, **dialect)
+
+
+def whole_records(path: Path) -> Iterator[Record]:
+    """A file of pingxi's own records, which may be compressed with xz."""
+    with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as lines:
+        for record in map(json.loads, lines):
+            opinions = [opinion_of(**opinion) for opinion in record.get("opinions", ())]
+            yield {"text": record["text"], "opinions": opinions}

@@ -7,14 +7,13 @@ offsets (0 and 0 for an implicit target), its polarity and its category.
 
 import hashlib
 import json
-import lzma
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pingxi.data_scripts import aichallenger2018, bdci2017, cote, nlpcc2014, reviews
-from pingxi.data_scripts.corpus import Corpus, Source, Split
+from pingxi.data_scripts.corpus import Corpus, Source, Split, whole_records
 from pingxi.errors import PingxiError
 from pingxi.modeling.records import Record, opinion_of, span_of
 
@@ -63,12 +62,7 @@ def stand_off(path: Path) -> list[Any]:
 def read(*paths: Path) -> Iterator[Record]:
     """One file of whole records; or stand-off labels, then the public files."""
     if len(paths) == 1:
-        with (lzma.open if paths[0].suffix == ".xz" else open)(paths[0], "rb") as lines:
-            for record in map(json.loads, lines):
-                yield {
-                    "text": record["text"],
-                    "opinions": [opinion_of(**o) for o in record["opinions"]],
-                }
+        yield from whole_records(paths[0])
     elif paths[1].parent == LABELS:
         yield from _unlabelled(paths[:2], _public_texts(paths[2:]))
     else:

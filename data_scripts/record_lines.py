@@ -21,14 +21,16 @@ def _opinion(label: Any, text: str) -> Opinion:
     if not isinstance(label, dict):
         raise ValueError("an opinion must be an object")
     target, expression = (_span(label.get(role), role, text) for role in ("target", "expression"))
-    category, score = label.get("category"), label.get("score")
+    category, point, score = (label.get(field) for field in ("category", "point", "score"))
     if not (target or expression):
         raise ValueError("an opinion has neither a target nor an expression")
-    if not isinstance(category, str | None):
-        raise ValueError(f"the category {category!r} is not a string")
+    for field, name in (("category", category), ("point", point)):
+        if not isinstance(name, str | None):
+            raise ValueError(f"the {field} {name!r} is not a string")
     if score is not None and not (isinstance(score, int | float) and 0 < score <= 1):
         raise ValueError(f"the score {score!r} is not above 0 and at most 1")
-    return opinion_of(target, expression, _polarity(label.get("polarity")), category or None, score)
+    polarity = _polarity(label.get("polarity"))
+    return opinion_of(target, expression, polarity, category or None, score, point or None)
 
 
 def _span(label: Any, role: str, text: str) -> Span | None:

@@ -1,70 +1,80 @@
 """From scored pairs of spans to opinions. Torch and ONNX Runtime both come through here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .encoding import Integers
+from .points import point_classes
 from .records import POLARITIES, Opinion, opinion_of, span_of
 from .windows import Windows
 
 PairScorer = Callable[[Integers], Sequence[np.ndarray]]
-"""Input ids to ``(pairs, scores)``, the outputs of ``OpinionModel.score_pairs``."""
+"""Input ids to the outputs of ``OpinionModel.score_pairs``."""
 
 
-def extract_opinions(
-    windows: Windows,
-    score_pairs: PairScorer,
-    *,
-    threshold: float,
-    categories: Sequence[str],
-    batch_tokens: int,
-    map_batches: Callable[..., Iterable[Any]] = map,
-) -> list[list[Opinion]]:
-    """Each text's opinions in reading order. ``map_batches`` may be a thread pool's ``map``."""
-    batches = list(windows.batches(batch_tokens))
-    if not batches:
-        return [[] for _ in windows.texts]
-    outputs = list(map_batches(lambda batch: score_pairs(windows.input_ids(batch)), batches))
-    window = np.concatenate([b[out[0][:, 0]] for b, out in zip(batches, outputs, strict=True)])
-    pairs = np.concatenate([out[0] for out in outputs])
-    scores = np.concatenate([out[1] for out in outputs]).astype(np.float64).round(3)
-    keep = (scores >= threshold) & windows.owns(window, pairs[:, 3])
-    return _decode(windows, window[keep], pairs[keep], scores[keep], categories)
+@dataclass(frozen=True)
+class Decoder:
+    threshold: float
+    point_threshold: float
+    categories: Sequence[str | None]
+    points: Sequence[str | None]
 
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Decoder":
+        points = [point for _, point in point_classes(config.get("points"))]
+        categories = [*config["categories"]] or [None]
+        return cls(config["threshold"], config.get("point_threshold", 0.0), categories, points)
 
-def _decode(
-    windows: Windows,
-    window: Integers,
-    pairs: Integers,
-    scores: np.ndarray,
-    categories: Sequence[str],
-) -> list[list[Opinion]]:
-    _, target_first, target_last, first, last, polarity, category = pairs.T
-    target = np.where(target_first > 0, windows.offsets(window, target_first, target_last), 0)
-    expression = windows.offsets(window, first, last)
-    text_index = windows.text_index[window]
-    reading_order = np.lexsort((*target[::-1], *expression[::-1], text_index))
-    rows = np.vstack([text_index, target, expression, polarity, category]).T[reading_order]
-    scores = scores[reading_order]
-    keep = _without_overlaps(rows, scores)
+    def read(
+        self,
+        windows: Windows,
+        score_pairs: PairScorer,
+        batch_tokens: int,
+        map_batches: Callable[..., Iterable[Any]] = map,
+    ) -> list[list[Opinion]]:
+        """Each text's opinions in reading order. ``map_batches`` may be a thread pool's ``map``."""
+        batches = list(windows.batches(batch_tokens))
+        if not batches:
+            return [[] for _ in windows.texts]
+        outputs = list(map_batches(lambda batch: score_pairs(windows.input_ids(batch)), batches))
+        window = np.concatenate([b[out[0][:, 0]] for b, out in zip(batches, outputs, strict=True)])
+        pairs, scores, *named = map(np.concatenate, zip(*outputs, strict=True))
+        point = named[0] * (named[1] >= self.point_threshold) if named else np.zeros_like(window)
+        scores = scores.astype(np.float64).round(3)
+        keep = (scores >= self.threshold) & windows.owns(window, pairs[:, 3])
+        pairs = np.column_stack([pairs, point])
+        return self._opinions(windows, window[keep], pairs[keep], scores[keep])
 
-    names: list[str | None] = [*categories] or [None]
-    opinions: list[list[Opinion]] = [[] for _ in windows.texts]
-    for row, score in zip(rows[keep].tolist(), scores[keep].tolist(), strict=True):
-        index, target_start, target_end, start, end, polarity_id, category_id = row
-        text = windows.texts[index]
-        opinions[index].append(
-            opinion_of(
-                span_of(text, target_start, target_end) if target_end else None,
-                span_of(text, start, end),
-                POLARITIES[polarity_id],
-                names[category_id],
-                score,
+    def _opinions(
+        self, windows: Windows, window: Integers, pairs: Integers, scores: np.ndarray
+    ) -> list[list[Opinion]]:
+        _, target_first, target_last, first, last, *classes = pairs.T
+        target = np.where(target_first > 0, windows.offsets(window, target_first, target_last), 0)
+        expression = windows.offsets(window, first, last)
+        text_index = windows.text_index[window]
+        reading_order = np.lexsort((*target[::-1], *expression[::-1], text_index))
+        rows = np.vstack([text_index, target, expression, *classes]).T[reading_order]
+        scores = scores[reading_order]
+        keep = _without_overlaps(rows, scores)
+
+        opinions: list[list[Opinion]] = [[] for _ in windows.texts]
+        for row, score in zip(rows[keep].tolist(), scores[keep].tolist(), strict=True):
+            index, target_start, target_end, start, end, polarity, category, point = row
+            text = windows.texts[index]
+            opinions[index].append(
+                opinion_of(
+                    span_of(text, target_start, target_end) if target_end else None,
+                    span_of(text, start, end),
+                    POLARITIES[polarity],
+                    self.categories[category],
+                    score,
+                    self.points[point],
+                )
             )
-        )
-    return opinions
+        return opinions
 
 
 def _without_overlaps(rows: Integers, scores: np.ndarray) -> np.ndarray:

@@ -71,8 +71,8 @@ class PairClassifier(nn.Module):
         self.polarity = nn.Linear(pair_width, 1 + len(POLARITIES))
         self.category = nn.Linear(pair_width, max(n_categories, 1))
 
-    def forward(self, states: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits ``(pairs, 4)``, with "no opinion" first, and ``(pairs, categories)``."""
+    def forward(self, states: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits ``(pairs, 4)``, "no opinion" first, and ``(pairs, categories)``; and states."""
         row, target_first, target_last, first, last = pairs.unbind(1)
         flat = pairs[:, 1:] + (row * states.shape[1])[:, None]
         edges = functional.embedding(flat, states.flatten(0, 1))
@@ -91,4 +91,4 @@ class PairClassifier(nn.Module):
 
         features = torch.cat([(target + expression + relation).relu(), target * expression], dim=1)
         hidden = self.hidden(features).relu()
-        return self.polarity(hidden).float(), self.category(hidden).float()
+        return self.polarity(hidden).float(), self.category(hidden).float(), hidden

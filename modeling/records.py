@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 POLARITIES = ("positive", "neutral", "negative")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """The layout of saved models. Raise it, with a migration, when old folders would load wrongly."""
 
 
@@ -22,6 +22,7 @@ class Opinion(TypedDict):
     expression: Span | None
     polarity: str | None
     category: str | None
+    point: str | None
     score: float | None
 
 
@@ -57,12 +58,14 @@ def opinion_of(
     polarity: str | None = None,
     category: str | None = None,
     score: float | None = None,
+    point: str | None = None,
 ) -> Opinion:
     return {
         "target": target,
         "expression": expression,
         "polarity": polarity,
         "category": category,
+        "point": point,
         "score": score,
     }
 

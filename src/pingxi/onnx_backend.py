@@ -12,7 +12,7 @@ import onnxruntime
 from pingxi.errors import PingxiError, reported_as
 from pingxi.locations import BUNDLED_MODEL, ONNX_FILE, WEIGHTS_FILE, file_digest
 from pingxi.modeling.best_span import read_best_span
-from pingxi.modeling.decoding import extract_opinions
+from pingxi.modeling.decoding import Decoder
 from pingxi.modeling.encoding import Integers, load_encoding
 from pingxi.modeling.records import Opinion
 from pingxi.modeling.windows import Windows
@@ -66,13 +66,8 @@ class OnnxBackend:
                     _BATCH_TOKENS,
                     map_batches,
                 )
-            return extract_opinions(
-                windows,
-                self._score_pairs,
-                threshold=self.config["threshold"],
-                categories=self.config["categories"],
-                batch_tokens=_BATCH_TOKENS,
-                map_batches=map_batches,
+            return Decoder.of(self.config).read(
+                windows, self._score_pairs, _BATCH_TOKENS, map_batches
             )
 
     def _score_pairs(self, input_ids: Integers) -> list[np.ndarray]:

@@ -14,6 +14,7 @@ LEVELS = {
     "pair": ("target", "expression"),
     "triplet": ("target", "expression", "polarity"),
     "triplet_category": ("target", "expression", "polarity", "category"),
+    "point": ("polarity", "point"),
 }
 
 
@@ -80,11 +81,14 @@ def _keys(opinions: Sequence[Opinion], level: str, match: Match) -> set[Hashable
 
     keys: set[Hashable] = set()
     for opinion in opinions:
+        if level == "point" and not opinion.get("point"):
+            continue
         values = {
             "target": span_key(opinion["target"]),
             "expression": span_key(opinion["expression"]),
             "polarity": opinion["polarity"],
             "category": opinion["category"],
+            "point": opinion.get("point"),
         }
         keys.add(tuple(values[field] for field in LEVELS[level]))
     return keys - {(None,)}

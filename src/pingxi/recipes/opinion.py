@@ -13,9 +13,12 @@ from pingxi.labelled import Labelled
 from pingxi.loading import load
 from pingxi.locations import BUNDLED_MODEL
 from pingxi.metrics.exact import exact_score
+from pingxi.modeling.decoding import Decoder
 from pingxi.modeling.encoding import encoding_of
 from pingxi.modeling.modeling_opinion import OpinionConfig, OpinionModel
+from pingxi.modeling.points import point_classes
 from pingxi.modeling.records import POLARITIES, Record, is_placed
+from pingxi.modeling.windows import Windows
 from pingxi.torch_backend import load_model
 from pingxi.training import bases
 from pingxi.training.augmentation import RELATIVE_ADJECTIVES, join, retype, swap_targets
@@ -24,6 +27,7 @@ from pingxi.training.calibration import calibrated, fit_calibration
 from pingxi.training.characters import tokenizer_from_texts, with_new_characters
 from pingxi.training.neural import NeuralRecipe, Settings, labelled_windows
 from pingxi.training.optimizers import MuonWithAdamW, fine_tuning_optimizer
+from pingxi.training.points import best_point_threshold, carry_over, choose_points
 
 SMALL = "small"
 SMALL_ENCODER: dict[str, Any] = {
@@ -51,6 +55,12 @@ class OpinionSettings(Settings):
     """The share of tokens that are hidden, anew at each step."""
     embeddings_from: str = ""
     """With ``--base small``: an encoder whose embeddings' principal components start ours."""
+    min_point_count: int = 3
+    """A point with fewer labels is learned as one that has no name."""
+    frozen_layers: int = 0
+    """On a pretrained encoder: how many of its lower layers stay as they are."""
+    encoder_dropout: bool = True
+    """On a pretrained encoder: whether its own dropout is used."""
 
 
 class OpinionRecipe(NeuralRecipe[OpinionSettings]):
@@ -82,29 +92,40 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
     def build(self, train: Dataset) -> None:
         opinions = train.data.column("opinions").combine_chunks().flatten()
         categories = sorted(opinions.field("category").drop_null().unique().to_pylist())
+        named = opinions.filter(opinions.field("point").is_valid())
+        pairs = zip(*(named.field(name).to_pylist() for name in ("point", "polarity")), strict=True)
+        classes = {
+            "categories": categories,
+            "points": choose_points(pairs, self.settings.min_point_count) or None,
+        }
         base, texts = str(self.base), train["text"][:]
         if base == SMALL:
-            self._build_small(texts, categories)
+            self._build_small(texts, classes)
         elif _saved_config(base).get("model_type") == OpinionConfig.model_type:
-            self._continue_from(base, texts, categories)
+            self._continue_from(base, texts, **classes)
         else:
             encoder = bases.load_encoder(base)
             self.tokenizer = bases.load_tokenizer(base, texts)
-            config = OpinionConfig(encoder_config=encoder.config, categories=categories)
+            config = OpinionConfig(encoder_config=encoder.config, point_width=512, **classes)
             self.model = OpinionModel(config)
             self.model.encoder.load_state_dict(encoder.state_dict())
+        if not self.model.config.small_encoder:
+            if self.settings.frozen_layers:
+                bases.freeze_lower_layers(self.model.encoder, self.settings.frozen_layers)
+            if not self.settings.encoder_dropout:
+                bases.remove_dropout(self.model.encoder)
 
-    def _build_small(self, texts: list[str], categories: list[str]) -> None:
+    def _build_small(self, texts: list[str], classes: dict[str, Any]) -> None:
         self.tokenizer = tokenizer_from_texts(texts)
         tokens = self.tokenizer.pingxi_encoding.tokens
         shape = {"n_tokens": len(tokens)} | SMALL_ENCODER
-        self.model = OpinionModel(OpinionConfig(small_encoder=shape, categories=categories))
+        self.model = OpinionModel(OpinionConfig(small_encoder=shape, **classes))
         table = self.model.encoder.embeddings.characters.weight.data.normal_(std=0.5)
         if source := self.settings.embeddings_from:
             for index, vector in bases.principal_embeddings(source, tokens, shape["width"]).items():
                 table[index] = 0.5 * vector
 
-    def _continue_from(self, base: str, texts: list[str], categories: list[str]) -> None:
+    def _continue_from(self, base: str, texts: list[str], categories: Any, points: Any) -> None:
         """The categories become the training data's, keeping what is known of each."""
         self.model, self.tokenizer = load_model(base)
         known, old = list(self.model.config.categories), self.model.pairs.category
@@ -114,6 +135,10 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
                 new.weight.data[index] = old.weight.data[known.index(name)]
                 new.bias.data[index] = old.bias.data[known.index(name)]
         self.model.pairs.category, self.model.config.categories = new, categories
+        self.model.config.points, known_points = points, self.model.namer
+        self.model.namer = self.model.new_namer()
+        if known_points and self.model.namer:
+            carry_over(known_points, self.model.namer)
         self.model.config.calibration = OpinionConfig.calibration
         if self.model.config.small_encoder:
             self._add_characters(texts)
@@ -139,6 +164,7 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
         config = self.model.config
         polarity_ids = {name: index for index, name in enumerate(POLARITIES)}
         category_ids = {name: index for index, name in enumerate(config.categories)}
+        point_ids = {pair: index for index, pair in enumerate(point_classes(config.points))}
         windows = self.windows(records)
         unused = {id(o) for record in records for o in record["opinions"] if is_placed(o)}
         for window, input_ids, opinions in labelled_windows(windows, records):
@@ -153,7 +179,9 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
                 if opinion["expression"] and widest <= config.max_span:
                     polarity = polarity_ids.get(opinion["polarity"] or "", -1)
                     category = category_ids.get(opinion["category"], -1)
-                    labels += [*target, *expression, polarity, category]
+                    point = point_ids.get((opinion["polarity"], opinion["point"]), 0)
+                    point = point if opinion["point"] and opinion["polarity"] else -1
+                    labels += [*target, *expression, polarity, category, point]
                     scores.append(opinion["score"] or 1.0)
                     unused.discard(id(opinion))
             yield {"input_ids": input_ids, "labels": labels, "label_scores": scores}
@@ -185,7 +213,7 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
         rows = torch.arange(len(counts)).repeat_interleave(counts)
         labels = torch.tensor([n for row in columns["labels"] for n in row], dtype=torch.long)
         return super().collate({"input_ids": columns["input_ids"]}) | {
-            "labels": torch.column_stack([rows, labels.view(-1, 6)]),
+            "labels": torch.column_stack([rows, labels.view(-1, 7)]),
             "label_scores": torch.tensor([s for row in columns["label_scores"] for s in row]),
         }
 
@@ -218,6 +246,12 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
         self.dev_score(dev)
         config.calibration = calibration
         config.threshold = round(calibrated(config.threshold, calibration), 3)
+        if config.points and "point" in dev.levels(self.field):
+            windows = Windows(dev.texts, encoding_of(self.tokenizer), self.window_size)
+            with torch.no_grad():
+                config.point_threshold = best_point_threshold(
+                    Decoder.of(vars(config)), windows, self.model.score_batch, dev
+                )
         return super().dev_score(dev)
 
 

@@ -72,16 +72,16 @@ def join(records: Sequence[Record], rng: random.Random) -> Record:
 def swap_targets(
     input_ids: Tensor, labels: Tensor, share: float, relative_ids: Collection[int]
 ) -> Tensor:
-    """Give a share of a batch's targets the words of another of the same length and category.
+    """Give a share of a batch's targets the words of another of the same length and classes.
 
     ``labels`` is laid out as ``OpinionModel`` takes it. A target that a relative adjective judges
     is left alone.
     """
     rows = input_ids.tolist()
     categories, fixed = {}, set()
-    for row, first, last, expression_first, expression_last, _, category in labels.tolist():
+    for row, first, last, expression_first, expression_last, _, *classes in labels.tolist():
         if first:
-            categories[row, first, last + 1] = category
+            categories[row, first, last + 1] = tuple(classes)
             if any(i in relative_ids for i in rows[row][expression_first : expression_last + 1]):
                 fixed.add((row, first, last + 1))
     alike = defaultdict(list)

@@ -60,3 +60,19 @@ def principal_embeddings(base: str, tokens: list[str], width: int) -> dict[int, 
     components = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:width].T
     components = torch.nn.functional.pad(components, (0, width - components.shape[1]))
     return dict(zip(known, components / components.std(), strict=True))
+
+
+def freeze_lower_layers(encoder: Any, count: int) -> None:
+    """Leave the embeddings and the first layers as they are, which saves their backward pass."""
+    stacks = (module for module in encoder.modules() if isinstance(module, torch.nn.ModuleList))
+    upper = set(next(stacks)[count:].parameters())
+    for parameter in encoder.parameters():
+        parameter.requires_grad_(parameter in upper)
+
+
+def remove_dropout(encoder: Any) -> None:
+    """On a CPU, drawing the masks and fused attention's backward pass are a quarter of a step."""
+    encoder.set_attn_implementation("eager")
+    for module in encoder.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
