@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import pingxi
 from pingxi import cli
-from pingxi.evaluation import evaluate
+from pingxi.commands.terminal import print_evaluation
+from pingxi.evaluation.scoring import evaluate
 from pingxi.hub.cards import model_card
+from pingxi.inference.model_folders import ONNX_FILE, TRAINING_FILE
 from pingxi.labelled import load_labelled
-from pingxi.locations import ONNX_FILE, TRAINING_FILE
-from pingxi.tables import print_evaluation
 
 CARDS = Path(__file__).resolve().parents[1] / "model_cards"
 BUNDLED = "opinion-everyday"

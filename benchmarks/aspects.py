@@ -12,12 +12,12 @@ from pathlib import Path
 from gensim.corpora import Dictionary
 from gensim.models import LdaModel
 
-from pingxi.aspects.growth import GrowthSettings, grow
-from pingxi.aspects.seeds import Sample, seeds_from_sample
-from pingxi.aspects.words import content_words, sentences
 from pingxi.files.reading import read_lexicon
 from pingxi.labelled import load_labelled
 from pingxi.metrics.review_level import label_scores, macro_f1
+from pingxi.training.lexicons.growth import GrowthSettings, grow
+from pingxi.training.lexicons.seeds import Sample, seeds_from_sample
+from pingxi.training.lexicons.words import content_words, sentences
 
 Tagger = Callable[[str], Sequence[str]]
 

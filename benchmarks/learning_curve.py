@@ -8,7 +8,7 @@ from pathlib import Path
 from timing import command_cost
 
 import pingxi
-from pingxi.evaluation import evaluate
+from pingxi.evaluation.scoring import evaluate
 from pingxi.files.output import json_line
 from pingxi.labelled import load_labelled
 from pingxi.modeling.records import Record, is_placed

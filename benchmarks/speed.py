@@ -22,10 +22,10 @@ from timing import (
 )
 
 import pingxi
-from pingxi.locations import ONNX_FILE
+from pingxi.inference.model_folders import ONNX_FILE
+from pingxi.inference.onnx_backend import core_count
 from pingxi.modeling.encoding import load_encoding
 from pingxi.modeling.windows import Windows
-from pingxi.onnx_backend import core_count
 
 
 def file_to_file(folder: Path, texts: list[str], runs: int, *options: object) -> tuple[int, Cost]:

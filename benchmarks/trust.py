@@ -10,9 +10,9 @@ from accuracy import BERT
 
 import pingxi
 from pingxi.data_scripts import everyday, find_corpus
-from pingxi.evaluation import evaluate
+from pingxi.evaluation.scoring import evaluate
+from pingxi.inference.model_folders import TRAINING_FILE
 from pingxi.labelled import Labelled, from_records, load_labelled
-from pingxi.locations import TRAINING_FILE
 from pingxi.training.calibration import outcomes
 from pingxi.training.run import Plan, train
 

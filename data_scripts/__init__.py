@@ -1,4 +1,4 @@
-"""Readers that turn corpora and annotation files into records.
+"""Readers that turn public corpora into records.
 
 A module that lists ``CORPORA`` adds them to the names that the command line knows.
 """

@@ -10,7 +10,7 @@ from datasets import Features, List, Value
 
 from pingxi.data_scripts.corpus import Corpus, hash_split
 from pingxi.errors import PingxiError
-from pingxi.locations import file_digest
+from pingxi.files.digests import file_digest
 
 _SPAN = {"text": Value("string"), "start": Value("int32"), "end": Value("int32")}
 RECORD_FEATURES = Features(

@@ -21,7 +21,7 @@ NO_LICENCE = "none stated at the source"
 class Source:
     """One file: its ``path`` under ``PINGXI_DATA``, and where it is published, if anywhere.
 
-    A file that ships with pingxi has an absolute path.
+    A file in pingxi's own repository has an absolute path.
     """
 
     path: str
@@ -31,6 +31,11 @@ class Source:
     def fetch(self) -> Path:
         """The user's own copy as it stands, or else a download that matches the checksum."""
         if Path(self.path).is_absolute():
+            if not Path(self.path).is_file():
+                raise PingxiError(
+                    f"the labels in {Path(self.path).name} come with a clone of pingxi: "
+                    'run pip install --editable ".[train]" in one'
+                )
             return Path(self.path)
         if folder := os.environ.get(DATA_VARIABLE):
             path = Path(folder) / self.path
@@ -101,6 +106,11 @@ def carve_dev(train: tuple[Source, ...], test: Source) -> dict[str, Split]:
         "dev": Split(train, ("dev",)),
         "test": Split((test,)),
     }
+
+
+def written(name: str) -> Split:
+    """Model-written reviews, which belong to the project and so are kept whole."""
+    return Split((Source(str(Path(__file__).parent / "written" / f"{name}.jsonl")),))
 
 
 def table_rows(path: Path, **dialect: Any) -> Iterator[dict[str, str]]:

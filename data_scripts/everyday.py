@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.data_scripts import aichallenger2018, bdci2017, cote, nlpcc2014, reviews
-from pingxi.data_scripts.corpus import Corpus, Source, Split, whole_records
+from pingxi.data_scripts.corpus import Corpus, Source, Split, whole_records, written
 from pingxi.errors import PingxiError
 from pingxi.modeling.records import Record, opinion_of, span_of
 
@@ -101,7 +101,7 @@ CORPORA = [
         read=read,
         splits={name: Split((_own(name), *_PUBLIC)) for name in ("train", "dev", "test")}
         | {
-            "written": Split((_own("written"),)),
+            "written": written("everyday"),
             "unlabelled": Split((_own("dev"), _own("test"), *_PUBLIC)),
             "teacher-labelled": Split((Source("everyday/teacher-labelled.jsonl.xz"),)),
         },

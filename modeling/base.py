@@ -9,7 +9,8 @@ from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
 from .encoding import encoding_of
 from .pipeline import OpinionPipeline
-from .records import FORMAT_VERSION, Opinion, check_format_version
+from .records import Opinion
+from .saved_format import FORMAT_VERSION, check_format_version
 from .tokenization_characters import CharacterTokenizer
 from .windows import Windows
 
@@ -21,16 +22,21 @@ class PingxiConfig(PreTrainedConfig):
     """``window_size`` is the most tokens read at once. Longer reviews are windowed.
 
     ``answer_field`` is the part of a record that the model gives: opinions, sentiment or aspects.
+    ``opinion_parts`` says which of target, expression and polarity its opinions have.
+    ``tidies_text`` says whether it reads past HTML and stray spaces: see ``tidying``.
     """
 
     _auto_class = "AutoConfig"
 
     format_version: int = FORMAT_VERSION
     answer_field: str = "opinions"
+    opinion_parts: list[str] | tuple[str, ...] = ()
+    tidies_text: bool = False
     window_size: int = 128
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)
+        self.format_version = FORMAT_VERSION  # what it will be saved as
         super().__post_init__(**kwargs)
         # Set here, a plain model.save_pretrained writes it too.
         pipeline = {"impl": f"pipeline.{OpinionPipeline.__name__}", "pt": ["AutoModel"]}
@@ -61,7 +67,11 @@ class PingxiModel(PreTrainedModel):
 
     def answer(self, texts: Sequence[str], tokenizer: Any) -> list[Any]:
         """Families that judge a whole review replace this, and the others ``read``."""
-        return self.read(Windows(texts, encoding_of(tokenizer), self.config.window_size), tokenizer)
+        return self.read(self.windows(texts, tokenizer), tokenizer)
+
+    def windows(self, texts: Sequence[str], tokenizer: Any) -> Windows:
+        config = self.config
+        return Windows(texts, encoding_of(tokenizer), config.window_size, config.tidies_text)
 
     def read(self, windows: Windows, tokenizer: Any) -> list[list[Opinion]]:
         """Each family's way from windows to opinions."""

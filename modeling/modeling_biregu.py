@@ -14,6 +14,7 @@ from .crf import CRF, Chain, TaggerOutput
 from .encoding import Integers
 from .records import Opinion
 from .recurrent import BidirectionalRNN, BiReGU
+from .saved_format import parts_in_tags
 from .tags import read_tags
 from .tokenization_vocabulary import VocabularyTokenizer
 from .windows import Windows
@@ -38,6 +39,10 @@ class BiReguConfig(PingxiConfig):
     hidden_width: int = 300
     n_heads: int = 6
     dropout: float = 0.4
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.opinion_parts = parts_in_tags(self.tags)
+        super().__post_init__(**kwargs)
 
 
 class BiReguModel(PingxiModel):

@@ -23,6 +23,7 @@ class BoundaryConfig(PingxiConfig):
     model_type = "pingxi-boundary"
     sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, "bert")}
 
+    opinion_parts: list[str] | tuple[str, ...] = ("target",)
     encoder_config: dict[str, Any] | PreTrainedConfig | None = None
     bigru: bool = True
     gru_width: int = 256

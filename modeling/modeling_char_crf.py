@@ -14,6 +14,7 @@ from .crf import CRF, Chain, TaggerOutput
 from .encoding import Integers
 from .records import Opinion
 from .recurrent import BidirectionalRNN
+from .saved_format import parts_in_tags
 from .tags import read_tags
 from .tokenization_words import END, MIDDLE, N_WORD_FEATURES, WordFeatureTokenizer
 from .windows import Windows
@@ -44,6 +45,10 @@ class CharCrfConfig(PingxiConfig):
     hidden_width: int = 200
     dropout: float = 0.5
     window_size: int = 254
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.opinion_parts = parts_in_tags(self.tags)
+        super().__post_init__(**kwargs)
 
 
 class CharCrfModel(PingxiModel):

@@ -17,6 +17,7 @@ from .encoding import Integers
 from .opinion_heads import PairClassifier, SpanScorer, propose_pairs
 from .point_head import PointNamer
 from .records import Opinion
+from .saved_format import TRIPLET
 from .small_encoder import SmallEncoder
 from .windows import Windows
 
@@ -37,6 +38,7 @@ class OpinionConfig(PingxiConfig):
     model_type = "pingxi-opinion"
     sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, "bert", optional=True)}
 
+    opinion_parts: list[str] | tuple[str, ...] = TRIPLET
     encoder_config: dict[str, Any] | PreTrainedConfig | None = None
     small_encoder: dict[str, Any] | None = None
     categories: list[str] | tuple[str, ...] = ()
@@ -164,7 +166,9 @@ class OpinionModel(PingxiModel):
         if self.namer is not None:
             named = labels[:, 7] >= 0
             own = _filled(labels[named])
-            points = self.namer(states, lengths, own[:, :5], _filled(hidden[gold[named]]), own[:, 5])
+            points = self.namer(
+                states, lengths, own[:, :5], _filled(hidden[gold[named]]), own[:, 5]
+            )
             class_loss += _class_loss(points[: named.sum()], labels[named, 7], scores[named])
         loss: Tensor = span_loss + pair_loss + class_loss
         return loss
@@ -186,7 +190,10 @@ class OpinionModel(PingxiModel):
         polarity, category, hidden = self.pairs(states, pairs)
         classes = torch.stack([polarity[:, 1:].argmax(1), category.argmax(1)], dim=1)
         raw = prior * (1 - polarity.softmax(1)[:, 0])
-        pairs, scores = torch.cat([pairs, classes], dim=1), (slope * _log_odds(raw) + shift).sigmoid()
+        pairs, scores = (
+            torch.cat([pairs, classes], dim=1),
+            (slope * _log_odds(raw) + shift).sigmoid(),
+        )
         if self.namer is None:
             return pairs, scores
         kept = (scores >= floor - _ROUNDING).nonzero()[:, 0]

@@ -22,7 +22,9 @@ class PointNamer(nn.Module):
         super().__init__()
         self.classes = point_classes(points)
         parts = [parts_of(point or "") for _, point in self.classes]
-        self.topic_names, self.verdict_names = (sorted(set(own)) for own in zip(*parts, strict=True))
+        self.topic_names, self.verdict_names = (
+            sorted(set(own)) for own in zip(*parts, strict=True)
+        )
         self.hidden = nn.Linear(pair_width + 3 * width, point_width)
         self.topics = nn.Embedding(len(self.topic_names), point_width)
         self.verdicts = nn.Embedding(len(self.verdict_names), point_width)

@@ -18,3 +18,8 @@ def parts_of(point: str) -> tuple[str, str]:
     """The topic and the verdict. A point with no slash is all topic."""
     topic, _, verdict = point.partition("/")
     return topic, verdict
+
+
+def typed_point(words: str) -> str | None:
+    """A point as a person types it, perhaps with spaces or with a Chinese keyboard's slash."""
+    return "/".join(part.strip() for part in words.replace("／", "/").split("/")) or None

@@ -3,8 +3,6 @@
 from typing import NotRequired, TypedDict
 
 POLARITIES = ("positive", "neutral", "negative")
-FORMAT_VERSION = 2
-"""The layout of saved models. Raise it, with a migration, when old folders would load wrongly."""
 
 
 class Span(TypedDict):
@@ -76,11 +74,3 @@ def spans_in(opinion: Opinion) -> list[Span]:
 
 def is_placed(opinion: Opinion) -> bool:
     return all(span["start"] != UNPLACED for span in spans_in(opinion))
-
-
-def check_format_version(version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"this model has format version {version}, and this pingxi reads up to "
-            f"{FORMAT_VERSION}: upgrade pingxi"
-        )

@@ -10,7 +10,8 @@ from .base import BATCH_TOKENS
 from .crf import Chain
 from .encoding import Integers, encoding_of
 from .pipeline import OpinionPipeline
-from .records import Opinion, check_format_version
+from .records import Opinion
+from .saved_format import check_format_version
 from .tags import read_tags
 from .windows import Windows
 

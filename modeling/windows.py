@@ -7,6 +7,7 @@ import numpy as np
 
 from .encoding import Encoding, Integers, code_points
 from .records import Span, span_of
+from .tidying import tidied
 
 _SPACE, _CLAUSE, _SENTENCE = 1, 2, 3
 _BREAKS = np.zeros(0x10000, dtype=np.int8)
@@ -63,24 +64,33 @@ class Windows:
     """The windows of some texts. ``start``, ``end`` and the owned range index ``tokens``.
 
     In a window's input ids, position 0 is the first special token and the text begins at 1.
+    With ``tidy``, the tokens are those of the tidied texts, and their offsets those of ``texts``.
     """
 
-    def __init__(self, texts: Sequence[str], encoding: Encoding, size: int) -> None:
+    def __init__(
+        self, texts: Sequence[str], encoding: Encoding, size: int, tidy: bool = False
+    ) -> None:
         self.texts = texts
         self.encoding = encoding
-        self.tokens = encoding.encode(texts)
+        changed = {i: own for i, own in enumerate(map(tidied, texts)) if own} if tidy else {}
+        read = [changed[i].text if i in changed else text for i, text in enumerate(texts)]
+        self.tokens = encoding.encode(read)
         bounds = self.tokens.bounds
         lengths = np.diff(bounds)
         short = np.flatnonzero((lengths > 0) & (lengths <= size))
         first, last = bounds[short], bounds[short + 1]
         parts = [np.stack([short, first, last, first, last], axis=1)]
-        parts += [self._cut_long(index, size) for index in np.flatnonzero(lengths > size).tolist()]
+        parts += [self._cut_long(i, read[i], size) for i in np.flatnonzero(lengths > size).tolist()]
         columns = np.concatenate(parts).T
         self.text_index, self.start, self.end, self.own_start, self.own_end = columns
+        for index, own in changed.items():
+            tokens = slice(*bounds[index : index + 2])
+            self.tokens.starts[tokens] = np.take(own.starts, self.tokens.starts[tokens])
+            self.tokens.ends[tokens] = np.take(own.ends, self.tokens.ends[tokens] - 1)
 
-    def _cut_long(self, index: int, size: int) -> Integers:
+    def _cut_long(self, index: int, text: str, size: int) -> Integers:
         first, last = self.tokens.bounds[index : index + 2]
-        breaks = breaks_after(self.texts[index])[self.tokens.ends[first:last] - 1]
+        breaks = breaks_after(text)[self.tokens.ends[first:last] - 1]
         cuts = np.array(list(cut(breaks, size)))
         return np.column_stack([np.full(len(cuts), index), cuts + first])
 

@@ -10,11 +10,11 @@ from functools import cache
 from typing import overload
 
 from pingxi.errors import PingxiError
-from pingxi.extractor import Extractor
-from pingxi.loading import load
-from pingxi.locations import BUNDLED_MODEL
+from pingxi.inference.extractor import Extractor
+from pingxi.inference.loading import load
+from pingxi.inference.model_folders import BUNDLED_MODEL
+from pingxi.inference.registration import register_with_transformers
 from pingxi.modeling.records import Opinion, Record, Span
-from pingxi.registration import register_with_transformers
 from pingxi.report.sources import summarize
 
 __all__ = [

@@ -12,9 +12,9 @@ from datasets import Dataset
 from pingxi.data_scripts import find_corpus
 from pingxi.data_scripts.builder import RECORD_FEATURES, load_corpus
 from pingxi.data_scripts.corpus import Corpus, hash_split
-from pingxi.data_scripts.user_labels import read_labelled
 from pingxi.errors import PingxiError
 from pingxi.files.output import json_line
+from pingxi.labelling.user_labels import read_labelled
 from pingxi.metrics.exact import Match, labelled_levels
 from pingxi.modeling.records import Opinion, is_placed
 

@@ -26,10 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     with needs_extra("train", "finding aspects"):
-        from pingxi.aspects.growth import GrowthSettings, grow
-        from pingxi.aspects.seeds import propose, seeds_from_sample
-    from pingxi.data_scripts.user_labels import read_labelled
-    from pingxi.tables import print_table
+        from pingxi.training.lexicons.growth import GrowthSettings, grow
+        from pingxi.training.lexicons.seeds import propose, seeds_from_sample
+    from pingxi.commands.terminal import print_table
+    from pingxi.labelling.user_labels import read_labelled
 
     output = arguments.output or STANDARD_STREAM
     check_not_input(output, arguments.file, arguments.seeds, arguments.labelled)

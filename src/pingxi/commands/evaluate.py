@@ -7,7 +7,7 @@ from pathlib import Path
 from pingxi.commands import DATA_HELP, add_column_argument, add_model_arguments, model_options
 from pingxi.errors import needs_extra
 from pingxi.files.output import check_not_input
-from pingxi.loading import load
+from pingxi.inference.loading import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     with needs_extra("train", "evaluating"):
-        from pingxi.evaluation import score, write_errors
+        from pingxi.evaluation.error_lists import write_errors
+        from pingxi.evaluation.scoring import score
         from pingxi.labelled import load_labelled
-    from pingxi.tables import print_evaluation
+    from pingxi.commands.terminal import print_evaluation
 
     if arguments.errors:
         check_not_input(arguments.errors, arguments.data)

@@ -12,6 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     with needs_extra("train", "exporting"):
-        from pingxi.export import export
+        from pingxi.export.graph import export
 
     print(f"Saved {export(arguments.model)}")

@@ -15,9 +15,10 @@ from pingxi.commands import (
 )
 from pingxi.errors import PingxiError
 from pingxi.files.output import json_line
+from pingxi.files.reading import ReviewFile
 from pingxi.files.streams import STANDARD_STREAM
-from pingxi.files.writing import OUTPUT_FORMATS, ReviewFile, extract_file
-from pingxi.loading import load
+from pingxi.inference.file_to_file import OUTPUT_FORMATS, extract_file
+from pingxi.inference.loading import load
 
 _TOOLS = ("label-studio", "doccano")
 
@@ -61,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
             path.write_bytes(b"".join(json_line({"text": text}) for text in arguments.text))
             _write(arguments, ReviewFile(path))
     else:
-        from pingxi.tables import print_answer
+        from pingxi.commands.terminal import print_answer
 
         extractor = load(**model_options(arguments))
         for text in arguments.text:
@@ -71,11 +72,11 @@ def run(arguments: argparse.Namespace) -> None:
 def _write(arguments: argparse.Namespace, source: ReviewFile) -> None:
     output, options = arguments.output or STANDARD_STREAM, model_options(arguments)
     if source.path.is_dir() or arguments.ray:
-        from pingxi.shards import extract_shards
+        from pingxi.scale.shards import extract_shards
 
         extract_shards(source, output, arguments.to or "jsonl", options, on_ray=arguments.ray)
     elif arguments.to in _TOOLS:
-        from pingxi.tasks import write_tasks
+        from pingxi.labelling.tool_tasks import write_tasks
 
         write_tasks(source, output, arguments.to, options, arguments.least_certain)
     else:

@@ -5,7 +5,7 @@ import socket
 
 from pingxi.commands import add_model_arguments, model_options
 from pingxi.errors import PingxiError, needs_extra
-from pingxi.loading import load
+from pingxi.inference.loading import load
 
 _LOOPBACK = ("127.0.0.1", "localhost")
 

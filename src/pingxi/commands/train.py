@@ -6,8 +6,8 @@ from typing import Any
 
 from pingxi.commands import add_training_arguments, training_options
 from pingxi.errors import PingxiError, needs_extra
-from pingxi.locations import ERRORS_FILE
-from pingxi.recipes import recipe_names
+from pingxi.inference.model_folders import ERRORS_FILE
+from pingxi.training.recipes import recipe_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

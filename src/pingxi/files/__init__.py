@@ -1,1 +1,1 @@
-"""Users' files: reviews in, records out."""
+"""Bytes to rows and back. Nothing here runs a model."""

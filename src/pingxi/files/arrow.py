@@ -12,7 +12,12 @@ from pingxi.files.output import as_text, whole_characters
 from pingxi.files.rows import Row, with_added
 
 _SPAN = pa.struct({"text": pa.string(), "start": pa.int32(), "end": pa.int32()})
-_CLASSES = {"polarity": pa.string(), "category": pa.string(), "score": pa.float64()}
+_CLASSES = {
+    "polarity": pa.string(),
+    "category": pa.string(),
+    "point": pa.string(),
+    "score": pa.float64(),
+}
 ANSWER_TYPES = {
     "opinions": pa.list_(pa.struct({"target": _SPAN, "expression": _SPAN} | _CLASSES)),
     "sentiment": pa.struct({"label": pa.string(), "score": pa.float64()}),

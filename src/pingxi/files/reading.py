@@ -5,7 +5,8 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from gzip import BadGzipFile
 from itertools import chain, islice
 from pathlib import Path
@@ -37,6 +38,20 @@ _TEXT_READERS = {
 _BINARY_READERS = {"xlsx": workbook_rows, "parquet": parquet_rows}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 FORMATS = (*_TEXT_READERS, *_BINARY_READERS)
+
+
+@dataclass(frozen=True)
+class ReviewFile:
+    path: Path
+    file_format: str | None = None
+    column: str | None = None
+
+    def open(
+        self, on_read: Callable[[int], None] | None = None
+    ) -> AbstractContextManager[Iterator[Row]]:
+        return open_reviews(
+            self.path, file_format=self.file_format, column=self.column, on_read=on_read
+        )
 
 
 @contextmanager

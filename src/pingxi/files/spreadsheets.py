@@ -15,7 +15,7 @@ from pingxi.files.rows import Row, with_added
 REVIEW_NUMBER = "review_number"
 ADDED_COLUMNS = {
     "opinions": (
-        *("target", "expression", "polarity", "category", "score"),
+        *("target", "expression", "polarity", "category", "point", "score"),
         *("target_start", "expression_start", REVIEW_NUMBER),
     ),
     "sentiment": ("sentiment", "score"),
@@ -38,12 +38,12 @@ def flat_rows(
         elif field == "sentiment":
             yield [*own, *((answer["label"], answer["score"]) if answer else (None, None))]
         elif not answer:
-            yield [*own, *[None] * 7, number]
+            yield [*own, *[None] * 8, number]
         else:
             for opinion in answer:
                 spans = opinion["target"], opinion["expression"]
                 words, starts = ([s and s[key] for s in spans] for key in ("text", "start"))
-                classes = opinion["polarity"], opinion["category"], opinion["score"]
+                classes = (opinion[name] for name in ("polarity", "category", "point", "score"))
                 yield [*own, *words, *classes, *starts, number]
 
 

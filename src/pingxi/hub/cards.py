@@ -103,7 +103,8 @@ def _answer_text(record: Mapping[str, Any]) -> str:
     parts = list(record.get("aspects", ()))
     for opinion in record.get("opinions", ()):
         spans = [opinion[role]["text"] for role in ("target", "expression") if opinion[role]]
-        parts.append(" · ".join(filter(None, [*spans, opinion["polarity"], opinion["category"]])))
+        classes = (opinion.get(name) for name in ("polarity", "category", "point"))
+        parts.append(" · ".join(filter(None, [*spans, *classes])))
     return "; ".join(parts) or "nothing found"
 
 

@@ -8,12 +8,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-import pingxi
-from pingxi import modeling
+from pingxi import data_scripts, model_cards, modeling
 from pingxi.errors import PingxiError
 from pingxi.hub.cards import MODEL_PLACEHOLDER, dataset_card, model_card
-from pingxi.loading import load
-from pingxi.locations import ONNX_FILE, TRAINING_FILE, WEIGHTS_FILE, model_folder
+from pingxi.inference.loading import load
+from pingxi.inference.model_folders import ONNX_FILE, TRAINING_FILE, WEIGHTS_FILE, model_folder
 
 _CODE = Path(modeling.__file__).parent
 MODEL_FILES = frozenset(
@@ -23,6 +22,7 @@ MODEL_FILES = frozenset(
     | {path.name for path in _CODE.glob("[!_]*.py")}
 )
 _REQUIREMENTS = ("torch", "transformers>=5.27,<6")
+_ASSETS = (".css", ".html", ".js", ".json", ".txt")
 _SPACY_MODELS = "https://github.com/explosion/spacy-models/releases/download"
 _SPACE_CARD = """---
 title: pingxi
@@ -114,15 +114,7 @@ def dataset(sets: Sequence[str], repository: str, column: str | None, field: str
 
 def space(name: str | None) -> Upload:
     """The Space carries pingxi's source, so that it runs this very version."""
-    package = Path(pingxi.__file__).parent
-    sources = {f"pingxi/modeling/{path.name}": path for path in _CODE.glob("*.py")}
-    for part in (".", "files", "serving", "report"):
-        for path in (package / part).glob("*.*"):
-            sources[str(Path("pingxi", part, path.name).as_posix())] = path
-    from pingxi import data_scripts
-
-    for path in Path(data_scripts.__file__).parent.glob("*.py"):
-        sources[f"pingxi/data_scripts/{path.name}"] = path
+    sources = _package_files()
     folder = model_folder(name)
     own = _model_files(folder)
     files: Files = {**sources, **{f"model/{file}": content for file, content in own.items()}}
@@ -133,6 +125,19 @@ def space(name: str | None) -> Upload:
     files["app.py"] = _SPACE_APP.encode()
     files["README.md"] = _SPACE_CARD.format(version=_gradio_version()).encode()
     return Upload("space", files, re.compile("(pingxi|model)/.*"))
+
+
+def _package_files() -> Files:
+    """The installed package, with no model in it. In a clone, some of it lies outside ``src``."""
+    outside = (modeling, data_scripts, model_cards)
+    folders = {one.__name__.replace(".", "/"): Path(one.__path__[0]) for one in outside}
+    files: Files = {}
+    for name, folder in (folders | {"pingxi": Path(__file__).parents[1]}).items():
+        for path in folder.rglob("*"):
+            is_asset = name == "pingxi" and path.suffix in _ASSETS and path.parent != _CODE
+            if path.suffix == ".py" or is_asset:
+                files[f"{name}/{path.relative_to(folder).as_posix()}"] = path
+    return files
 
 
 def _gradio_version() -> str:

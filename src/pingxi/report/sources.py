@@ -6,15 +6,15 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from pingxi.data_scripts.opinion_rows import OpinionRows, group_by_review
-from pingxi.data_scripts.record_lines import read_opinions
 from pingxi.errors import PingxiError
-from pingxi.extractor import Extractor
 from pingxi.files.objects import object_rows
 from pingxi.files.reading import open_reviews
 from pingxi.files.rows import BadRowError, Row
 from pingxi.files.spreadsheets import ADDED_COLUMNS, unguarded
-from pingxi.loading import categorise, lexicon_of, load
+from pingxi.inference.extractor import Extractor
+from pingxi.inference.loading import categorise, lexicon_of, load
+from pingxi.labelling.opinion_rows import OpinionRows, group_by_review
+from pingxi.labelling.record_lines import read_opinions
 from pingxi.modeling.records import Opinion
 from pingxi.report.summary import summarize_rows
 
@@ -58,7 +58,8 @@ def summarize(
 def _answered(rows: Iterator[Row], model: str | Path | Extractor | None) -> Answered:
     first = list(islice(rows, 1))
     columns, rows = first[0].columns if first else {}, chain(first, rows)
-    if columns.keys() >= set(ADDED_COLUMNS["opinions"]):
+    # A sheet that an earlier release wrote has no points.
+    if columns.keys() >= set(ADDED_COLUMNS["opinions"]) - {"point"}:
         answered = _from_spreadsheet(first, rows)
     elif isinstance(columns.get("opinions"), list):
         answered = ((row, _checked(row, read_opinions, row)) for row in rows)
@@ -70,7 +71,7 @@ def _answered(rows: Iterator[Row], model: str | Path | Extractor | None) -> Answ
 def _extracted(rows: Iterator[Row], model: str | Path | Extractor | None) -> Answered:
     extractor = model if isinstance(model, Extractor) else load(model)
     # A tagger of targets alone would give a page of zeros.
-    if not extractor.gives_polarity:
+    if "polarity" not in extractor.opinion_parts:
         raise PingxiError("a report needs opinions with a polarity, which this model does not give")
     for run in extractor.stream(rows, attrgetter("text")):
         yield from zip(*run, strict=True)

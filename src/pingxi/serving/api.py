@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from pingxi.extractor import Extractor
 from pingxi.files.output import json_line
+from pingxi.inference.extractor import Extractor
 from pingxi.serving.batching import Batcher
 
 MAX_BODY_BYTES = 4_000_000

@@ -7,7 +7,7 @@ from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 
-from pingxi.extractor import Extractor
+from pingxi.inference.extractor import Extractor
 
 _WORKERS = 2  # one decodes while the other runs the model
 _BATCH_CHARACTERS = 100_000

@@ -16,10 +16,11 @@ os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 import gradio
 
 from pingxi.errors import PingxiError
-from pingxi.extractor import Extractor
+from pingxi.files.reading import ReviewFile
 from pingxi.files.rows import Row
 from pingxi.files.spreadsheets import flat_rows
-from pingxi.files.writing import ReviewFile, extract_file
+from pingxi.inference.extractor import Extractor
+from pingxi.inference.file_to_file import extract_file
 from pingxi.report.page import render
 from pingxi.report.sources import summarize
 
@@ -86,7 +87,7 @@ def _results(
 ) -> list[str]:
     table, report = folder / f"{extractor.field}.csv", folder / "report.html"
     extract_file(extractor, ReviewFile(source, column=column), table)
-    if not extractor.gives_polarity:
+    if "polarity" not in extractor.opinion_parts:
         return [str(table)]
     report.write_bytes(render(summarize(table, column=column, by=by), title=source.name))
     return [str(report), str(table)]

@@ -72,16 +72,16 @@ def join(records: Sequence[Record], rng: random.Random) -> Record:
 def swap_targets(
     input_ids: Tensor, labels: Tensor, share: float, relative_ids: Collection[int]
 ) -> Tensor:
-    """Give a share of a batch's targets the words of another of the same length and classes.
+    """Give a share of a batch's targets the words of another of the same length and category.
 
     ``labels`` is laid out as ``OpinionModel`` takes it. A target that a relative adjective judges
     is left alone.
     """
     rows = input_ids.tolist()
     categories, fixed = {}, set()
-    for row, first, last, expression_first, expression_last, _, *classes in labels.tolist():
+    for row, first, last, expression_first, expression_last, _, category, *_ in labels.tolist():
         if first:
-            categories[row, first, last + 1] = tuple(classes)
+            categories[row, first, last + 1] = category
             if any(i in relative_ids for i in rows[row][expression_first : expression_last + 1]):
                 fixed.add((row, first, last + 1))
     alike = defaultdict(list)
@@ -95,3 +95,11 @@ def swap_targets(
             others = alike[end - start, category]
             rows[row][start:end] = others[int(pick * len(others))]
     return input_ids.new_tensor(rows)
+
+
+def without_stale_points(labels: Tensor, changed: Tensor) -> Tensor:
+    """A point names its target's topic, so it is unknown once ``changed`` tokens are in that."""
+    counts = changed.cumsum(1)
+    row, first, last = labels[:, :3].unbind(1)
+    stale = counts[row, last] > counts[row, (first - 1).clamp(min=0)]
+    return torch.column_stack([labels[:, :7], labels[:, 7].masked_fill(stale, -1)])

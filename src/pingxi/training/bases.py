@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from pingxi.errors import reported_as
-from pingxi.locations import BUNDLED_MODEL
+from pingxi.inference.model_folders import BUNDLED_MODEL
 from pingxi.modeling.encoding import SPECIAL_TOKENS
 from pingxi.training.characters import is_han, tokenizer_from_vocabulary
 

@@ -9,10 +9,10 @@ from typing import Any
 from tqdm import tqdm
 
 from pingxi.errors import PingxiError
-from pingxi.files.journal import Journal, open_journal
+from pingxi.inference.journal import Journal, open_journal
+from pingxi.inference.loading import load
 from pingxi.labelled import Labelled, from_records
-from pingxi.loading import load
-from pingxi.modeling.records import Opinion, reading_order, spans_in
+from pingxi.modeling.records import Opinion, opinion_of, reading_order, spans_in
 from pingxi.training.bases import public_name
 from pingxi.training.run import Plan, check_output, train
 
@@ -60,7 +60,9 @@ def average(by_teacher: Sequence[list[Opinion]]) -> list[Opinion]:
         score = round(sum(opinion["score"] or 0 for opinion in alike) / len(by_teacher), 3)
         if score >= _KEPT_FLOOR:
             polarity, category = _winner(alike, "polarity"), _winner(alike, "category")
-            merged.append(alike[0] | {"polarity": polarity, "category": category, "score": score})
+            point = _winner([own for own in alike if own["polarity"] == polarity], "point")
+            spans = alike[0]["target"], alike[0]["expression"]
+            merged.append(opinion_of(*spans, polarity, category, score, point))
     return sorted(merged, key=reading_order)
 
 

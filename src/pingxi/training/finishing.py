@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pingxi.evaluation import write_errors
-from pingxi.export import export
+from pingxi.evaluation.error_lists import write_errors
+from pingxi.export.graph import export
 from pingxi.hub.cards import model_card
+from pingxi.inference.model_folders import ERRORS_FILE, TRAINING_FILE
 from pingxi.labelled import Labelled
-from pingxi.locations import ERRORS_FILE, TRAINING_FILE
 from pingxi.training.recipe import Recipe
 
 # Invented, so that no card shows a user's review.

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.evaluation import evaluate, headline
-from pingxi.loading import load
-from pingxi.locations import TRAINING_FILE
-from pingxi.recipes import find_recipe
+from pingxi.evaluation.scoring import evaluate, headline
+from pingxi.inference.loading import load
+from pingxi.inference.model_folders import TRAINING_FILE
+from pingxi.training.recipes import find_recipe
 from pingxi.training.run import Plan, check_output, train
 
 

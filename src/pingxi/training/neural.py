@@ -125,7 +125,8 @@ class NeuralRecipe(Recipe[SettingsT]):
 
     def windows(self, records: list[Record]) -> Windows:
         texts = [record["text"] for record in records]
-        return Windows(texts, encoding_of(self.tokenizer), self.window_size)
+        tidy = getattr(self.model.config, "tidies_text", False)
+        return Windows(texts, encoding_of(self.tokenizer), self.window_size, tidy)
 
 
 def labelled_windows(

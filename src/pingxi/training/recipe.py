@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from datasets import Dataset
 
-from pingxi.evaluation import Evaluation, headline, score
+from pingxi.evaluation.scoring import Evaluation, headline, score
+from pingxi.inference.torch_backend import predict
 from pingxi.labelled import Labelled
-from pingxi.torch_backend import predict
 
 SettingsT = TypeVar("SettingsT")
 

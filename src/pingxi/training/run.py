@@ -12,10 +12,10 @@ from datasets import concatenate_datasets
 
 from pingxi.errors import PingxiError
 from pingxi.labelled import Labelled, load_labelled
-from pingxi.recipes import find_recipe
 from pingxi.training.bases import public_name
 from pingxi.training.finishing import finish
 from pingxi.training.recipe import Recipe
+from pingxi.training.recipes import find_recipe
 
 _COPIES_BESIDE_TEACHER = 3
 _TEACHER_DEV_FLOOR = 0.5

@@ -8,7 +8,7 @@ from gensim.models import Word2Vec
 
 from pingxi.modeling.encoding import SPECIAL_TOKENS
 from pingxi.modeling.tokenization_vocabulary import WordEncoding, folded
-from pingxi.vectors import Vectors
+from pingxi.training.vector_files import Vectors
 
 _STANDARD_DEVIATION = 0.5
 

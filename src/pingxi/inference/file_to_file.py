@@ -1,0 +1,103 @@
+"""Run a model from a review file to an output file, in the format that its name asks for."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pingxi.errors import PingxiError
+from pingxi.files.output import check_not_input, json_line, open_output
+from pingxi.files.reading import ReviewFile
+from pingxi.files.rows import Row, with_added
+from pingxi.files.streams import STANDARD_STREAM, open_stream
+from pingxi.inference.extractor import Extractor
+from pingxi.inference.journal import open_journal
+
+Runs = Iterator[tuple[list[Row], list[Any]]]
+
+OUTPUT_FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet")
+_TABULAR = ("csv", "xlsx", "parquet")
+_MISLEADING = ("tsv", "xls", "gz", "zip", "html")
+
+
+def output_format(output: Path) -> str:
+    suffix = output.suffix.lower().lstrip(".")
+    if suffix in _MISLEADING:
+        raise PingxiError(f"{output}: name the output .{', .'.join(OUTPUT_FORMATS)}")
+    return suffix if suffix in OUTPUT_FORMATS else "jsonl"
+
+
+def extract_file(
+    extractor: Extractor,
+    source: ReviewFile,
+    output: Path,
+    *,
+    written_as: str | None = None,
+    on_read: Callable[[int], None] | None = None,
+) -> None:
+    """If the run is killed, the same call takes up its answers again."""
+    check_not_input(output, source.path)
+    written_as = written_as or output_format(output)
+    with ExitStack() as stack:
+        if written_as in _TABULAR and not source.path.is_file():
+            source = replace(source, path=_copy_of(source.path, stack))
+        if output != STANDARD_STREAM and (output.is_file() or not output.exists()):
+            extractor = stack.enter_context(open_journal(output)).remembering(extractor)
+        runs = extractor.stream(stack.enter_context(source.open(on_read)), attrgetter("text"))
+        stack.callback(runs.close)  # before the journal, which its threads write to
+        file = stack.enter_context(open_output(output))
+        if written_as in _TABULAR:
+            _write_table(file, runs, source, extractor.field, written_as)
+        else:
+            _write_json(file, runs, extractor.field, as_list=written_as == "json")
+
+
+def _copy_of(pipe: Path, stack: ExitStack) -> Path:
+    """A table's columns must be known before its first row, so its input is read twice."""
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
+    piped = sys.stdin.buffer if pipe == STANDARD_STREAM else stack.enter_context(pipe.open("rb"))
+    with copy.open("wb") as file:
+        shutil.copyfileobj(piped, file)
+    return copy
+
+
+def _write_json(file: BinaryIO, runs: Runs, field: str, *, as_list: bool) -> None:
+    between = b"," if as_list else b""
+    file.write(b"[" if as_list else b"")
+    for index, (rows, answers) in enumerate(runs):
+        pairs = zip(rows, answers, strict=True)
+        lines = (json_line(with_added(row.columns, {field: answer})) for row, answer in pairs)
+        file.write(between * bool(index) + between.join(lines))
+        file.flush()
+    file.write(b"]\n" if as_list else b"")
+
+
+def _write_table(file: BinaryIO, runs: Runs, source: ReviewFile, field: str, kind: str) -> None:
+    if kind == "parquet":
+        from pingxi.files.arrow import write_parquet
+
+        write_parquet(file, runs, _schema(source), field)
+        return
+    from pingxi.files.spreadsheets import flat_rows, write_csv, write_xlsx
+
+    with source.open() as rows:
+        names = list({name: None for row in rows for name in row.columns})
+    answered = (pair for run in runs for pair in zip(*run, strict=True))
+    (write_csv if kind == "csv" else write_xlsx)(file, flat_rows(answered, names, field))
+
+
+def _schema(source: ReviewFile) -> Any:
+    from pyarrow import parquet
+
+    from pingxi.files.arrow import infer_schema
+
+    with source.open() as rows:
+        inferred = infer_schema(rows)
+    with open_stream(source.path) as (stream, _):
+        is_parquet = stream.head.startswith(b"PAR1")
+        return parquet.read_schema(stream.random_access()) if is_parquet else inferred

@@ -1,0 +1,1 @@
+"""Users' labels in and tasks out: records, spreadsheets, Label Studio and doccano."""

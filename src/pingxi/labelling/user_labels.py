@@ -1,0 +1,124 @@
+"""A user's labelled file, in whichever of the layouts that we know it is."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pingxi.errors import PingxiError
+from pingxi.files.output import whole_characters
+from pingxi.files.reading import open_reviews
+from pingxi.files.rows import BadRowError, Row
+from pingxi.labelling import doccano, label_studio, record_lines
+from pingxi.labelling.opinion_rows import OpinionRows, find_column, group_by_review
+from pingxi.labelling.polarities import Polarities
+from pingxi.modeling.records import Opinion, Record, reading_order
+
+_LAYOUTS: dict[str, Callable[[Row], list[Opinion] | None]] = {
+    "opinions": record_lines.read_opinions,
+    "annotations": label_studio.read_opinions,
+    "predictions": label_studio.read_opinions,
+    "entities": doccano.read_opinions,
+}
+
+logger = logging.getLogger(__name__)
+
+
+class _Faults:
+    """Gathers every bad label, so that one run shows how much there is to put right."""
+
+    def __init__(self) -> None:
+        self.found: list[tuple[int, str]] = []
+
+    @contextmanager
+    def noted(self, row: Row) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self.found.append((row.line, str(error)))
+        except (KeyError, TypeError, AttributeError) as error:
+            self.found.append((row.line, f"a label is not laid out as exported ({error!r})"))
+
+    def check(self) -> None:
+        if self.found:
+            (line, cause), *others = self.found
+            listed = ", ".join(str(other) for other, _ in others[:20])
+            more = f". Bad labels elsewhere: {len(others)}, at {listed}" if others else ""
+            raise BadRowError(line, cause + more)
+
+
+def read_labelled(path: Path, column: str | None = None, field: str = "opinions") -> list[Record]:
+    """Every review, with its ``field`` checked. Only ``aspects`` and ``text`` need no labels."""
+    faults = _Faults()
+    with open_reviews(path, column=column) as stream:
+        rows = list(stream)
+        if not rows:
+            return []
+        reader = _opinions if field == "opinions" else _review_labels
+        records = list(reader(rows, field, faults))
+        faults.check()
+    if not records:
+        raise PingxiError(f"{path} has no task that was submitted: label some, then export as JSON")
+    whole: list[Record] = whole_characters(records)
+    return whole
+
+
+def _opinions(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
+    names = rows[0].columns
+    has_spans = find_column(names, "expression") or find_column(names, "target")
+    if has_spans and not isinstance(names.get("opinions"), list):
+        yield from _from_spreadsheet(rows, faults)
+        return
+    read = next((reader for key, reader in _LAYOUTS.items() if key in names), None)
+    if read is None:
+        raise BadRowError(
+            rows[0].line,
+            'no labels found: give records with "opinions", a spreadsheet with the columns target, '
+            "expression and polarity, Label Studio's JSON (not JSON-MIN), or doccano's relations",
+        )
+    skipped = 0
+    for row in rows:
+        with faults.noted(row):
+            if (opinions := read(row)) is None:
+                skipped += 1
+            else:
+                yield {"text": row.text, "opinions": opinions}
+    if skipped:
+        logger.warning("%d tasks were skipped or never submitted, and are left out", skipped)
+
+
+def _from_spreadsheet(rows: list[Row], faults: _Faults) -> Iterator[Record]:
+    """Rows about one text are gathered wherever they stand, since people sort their sheets."""
+    sheet = OpinionRows(rows)
+    by_text: dict[str, list[Opinion]] = {}
+    for group in group_by_review(rows):
+        text = group[0].text
+        opinions = by_text.setdefault(text, [])
+        for row in group:
+            with faults.noted(row):
+                if (opinion := sheet.read(row, text, opinions)) and opinion not in opinions:
+                    opinions.append(opinion)
+    for text, opinions in by_text.items():
+        yield {"text": text, "opinions": sorted(opinions, key=reading_order)}
+
+
+def _review_labels(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
+    name = None if field == "text" else find_column(rows[0].columns, field)
+    if name is None and field == "sentiment":
+        raise BadRowError(rows[0].line, "no labels found: add a column named sentiment or label")
+    values: list[Any] = [row.columns.get(name or "") for row in rows]
+    values = [value.get("label") if isinstance(value, dict) else value for value in values]
+    polarity = Polarities(values)
+    for row, value in zip(rows, values, strict=True):
+        record: Record = {"text": row.text, "opinions": []}
+        with faults.noted(row):
+            if field == "sentiment":
+                record["sentiment"] = polarity(value)
+                if row.text.strip() and not record["sentiment"]:
+                    raise ValueError("the review has no sentiment")
+            elif name:
+                listed = isinstance(value, list)
+                record["aspects"] = value if listed else re.findall(r"[^\s,，、;；]+", value or "")
+            yield record
