@@ -62,7 +62,7 @@ def model_card(
         "pipeline_tag": task,
         "base_model": base if _HUB_ID.fullmatch(base) else None,
         "tags": ["pingxi", f"pingxi-{recipe}", "opinion-mining", "aspect-based-sentiment-analysis"],
-        "widget": [{"text": e["text"], "output": {"text": _answer_text(e)}} for e in examples],
+        "widget": [{"text": e["text"], "output": _widget_output(e, task)} for e in examples],
         "model-index": results
         and [{"name": name, "results": [_indexed(r, task) for r in results]}],
     }
@@ -95,6 +95,15 @@ def _indexed(result: Mapping[str, Any], task: str) -> dict[str, Any]:
             {"type": kind, "name": name, "value": round(value, 2)} for kind, name, value in figures
         ],
     }
+
+
+def _widget_output(record: Mapping[str, Any], task: str) -> Any:
+    """A text-classification widget draws only labels with scores. A lexicon's match scores 1."""
+    if task != "text-classification":
+        return {"text": _answer_text(record)}
+    if sentiment := record.get("sentiment"):
+        return [{"label": sentiment["label"], "score": sentiment["score"]}]
+    return [{"label": aspect, "score": 1.0} for aspect in record.get("aspects", ())]
 
 
 def _answer_text(record: Mapping[str, Any]) -> str:
