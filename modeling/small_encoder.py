@@ -45,10 +45,14 @@ class ConvolutionBlock(nn.Module):
         if mask is not None:
             normed = normed * mask[..., None]
         # As a channels-last image of height one, the permutations move no data.
-        mixed = self.convolution(normed[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        hidden = self.expand(mixed.reshape(-1, self.expand.in_features)).relu()
-        update: Tensor = self.contract(hidden)
+        mixed = self.convolution(normed[:, None].permute(0, 3, 1, 2))
+        update: Tensor = self.contract(self.expanded(mixed))
         return update.view_as(states)
+
+    def expanded(self, image: Tensor) -> Tensor:
+        """``(batch, width, 1, length)`` to ``(batch * length, hidden_width)``."""
+        hidden: Tensor = self.expand(image.permute(0, 2, 3, 1).reshape(-1, self.expand.in_features))
+        return hidden.relu()
 
 
 class SmallEncoder(nn.Module):

@@ -17,7 +17,7 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 
 from pingxi.errors import PingxiError
-from pingxi.export.int8_layers import use_int8_products, use_int8_tables
+from pingxi.export.int8_layers import use_int8_products, use_int8_tables, use_pointwise_convolutions
 from pingxi.files.digests import file_digest
 from pingxi.files.output import open_output
 from pingxi.inference.model_folders import ONNX_FILE, WEIGHTS_FILE, model_folder
@@ -29,6 +29,7 @@ from pingxi.modeling.modeling_opinion import OpinionModel
 from pingxi.modeling.windows import Windows
 
 _CALIBRATION_REVIEWS = Path(__file__).parent / "calibration.txt"
+_MIN_QUANTIZED_WIDTH = 24
 
 
 def export(folder: Path) -> Path:
@@ -53,6 +54,7 @@ def export(folder: Path) -> Path:
         plain, quantized = Path(scratch) / "plain.onnx", Path(scratch) / "int8.onnx"
         use_int8_tables(model.encoder)
         if getattr(model.config, "small_encoder", None):
+            use_pointwise_convolutions(model.encoder)
             _trace(model, samples[0], plain)
             _quantize(plain, quantized, samples)
         else:
@@ -77,7 +79,8 @@ class _Graph(nn.Module):
 
 
 def _trace(model: Any, sample: dict[str, np.ndarray], path: Path) -> None:
-    outputs = {"pairs": {0: "found"}, "scores": {0: "found"}}
+    names = ["pairs", "scores", *["points", "point_scores"] * bool(getattr(model, "namer", None))]
+    outputs = {name: {0: "found"} for name in names}
     if "floor" not in sample:
         outputs = {"logits": {1: "windows", 2: "tokens"}}
     with warnings.catch_warnings(), torch.no_grad():
@@ -105,11 +108,20 @@ class _Samples(quantization.CalibrationDataReader):
 def _quantize(plain: Path, quantized: Path, samples: list[dict[str, np.ndarray]]) -> None:
     quantization.quant_pre_process(plain, plain, skip_optimization=True, skip_symbolic_shape=True)
     graph = onnx.load(plain).graph
-    # The pair classifier sees a few rows per review, so it keeps its precision at little cost.
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+
+    def is_large_product(node: onnx.NodeProto) -> bool:
+        """The small ones give classes and counts, and keep their precision at little cost."""
+        weight = node.op_type in ("Gemm", "MatMul") and weights.get(node.input[1])
+        return bool(weight and min(weight.dims) >= _MIN_QUANTIZED_WIDTH)
+
+    convolved = {node.output[0] for node in graph.node if node.op_type == "Conv"}
     layers = [
         node.name
         for node in graph.node
-        if node.op_type in ("Conv", "Gemm", "Relu") and "/pairs/" not in node.name
+        if node.op_type == "Conv"
+        or is_large_product(node)
+        or (node.op_type == "Relu" and node.input[0] in convolved)
     ]
     quantization.quantize_static(
         plain,
@@ -120,5 +132,5 @@ def _quantize(plain: Path, quantized: Path, samples: list[dict[str, np.ndarray]]
         # Seven-bit weights cannot overflow the 16-bit sums of CPUs without VNNI.
         reduce_range=True,
         activation_type=quantization.QuantType.QUInt8,
-        extra_options={"OpTypesToExcludeOutputQuantization": ["Gemm"]},
+        extra_options={"OpTypesToExcludeOutputQuantization": ["Gemm", "MatMul"]},
     )

@@ -1,9 +1,12 @@
 """Layers that stand in for torch's while a model is traced, and become int8 in ONNX."""
 
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from pingxi.modeling.small_encoder import ConvolutionBlock
 
 _TABLE_ROWS = 1000  # smaller ones, such as positions, are not worth their rounding
 # Seven-bit weights cannot overflow the 16-bit sums of CPUs without VNNI.
@@ -21,6 +24,18 @@ def use_int8_products(encoder: Any) -> None:
     for name, layer in list(encoder.named_modules()):
         if type(layer) is nn.Linear:
             encoder.set_submodule(name, _Int8Linear(layer))
+
+
+def use_pointwise_convolutions(encoder: nn.Module) -> None:
+    """From int8 to int8, ONNX Runtime's convolution takes three fifths of its product's time."""
+    for block in encoder.modules():
+        if isinstance(block, ConvolutionBlock):
+            vars(block)["expanded"] = partial(_expanded, block.expand)
+
+
+def _expanded(layer: nn.Linear, image: Tensor) -> Tensor:
+    hidden = nn.functional.conv2d(image, layer.weight[..., None, None], layer.bias).relu()
+    return hidden.permute(0, 2, 3, 1).reshape(-1, layer.out_features)
 
 
 class _Int8Embedding(nn.Module):
