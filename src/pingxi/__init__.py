@@ -14,6 +14,7 @@ from pingxi.inference.extractor import Extractor
 from pingxi.inference.loading import load
 from pingxi.inference.model_folders import BUNDLED_MODEL
 from pingxi.inference.registration import register_with_transformers
+from pingxi.inference.telemetry import switch_off_telemetry
 from pingxi.modeling.records import Opinion, Record, Span
 from pingxi.report.sources import summarize
 
@@ -42,4 +43,5 @@ def extract(texts: str | Iterable[str]) -> list[Opinion] | list[list[Opinion]]:
     return opinions
 
 
+switch_off_telemetry()
 register_with_transformers()

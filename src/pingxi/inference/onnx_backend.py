@@ -1,6 +1,5 @@
 """Run an exported model on ONNX Runtime, without torch."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +10,7 @@ import onnxruntime
 
 from pingxi.errors import PingxiError, reported_as
 from pingxi.files.digests import file_digest
+from pingxi.inference.cores import core_count
 from pingxi.inference.model_folders import BUNDLED_MODEL, ONNX_FILE, WEIGHTS_FILE
 from pingxi.modeling.best_span import read_best_span
 from pingxi.modeling.decoding import Decoder
@@ -21,9 +21,8 @@ from pingxi.modeling.windows import Windows
 DIGEST_KEY = "weights_sha256"
 _BATCH_TOKENS = 1024  # keeps a batch's activations in the core's own cache
 
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# For builds that ignore the variable, and for a program that imported the library before pingxi.
+onnxruntime.disable_telemetry_events()
 
 
 class OnnxBackend:
