@@ -1,11 +1,11 @@
 """Reviews from many newer kinds of product, model-labelled with a point on each opinion.
 
-Neither the texts nor the labels are redistributed, so the files must be under ``PINGXI_DATA``.
+Only its model-written reviews are redistributed, so the other files must be under ``PINGXI_DATA``.
 """
 
-from pingxi.data_scripts.corpus import Corpus, Source, Split, whole_records
+from pingxi.data_scripts.corpus import Corpus, Source, Split, whole_records, written
 
-_FILES = {name: f"{name}.jsonl" for name in ("train", "written", "dev", "test")}
+_FILES = {name: f"{name}.jsonl" for name in ("train", "dev", "test")}
 
 CORPORA = [
     Corpus(
@@ -16,6 +16,7 @@ CORPORA = [
         splits={
             name: Split((Source(f"wide/{file}"),))
             for name, file in (_FILES | {"unlabelled": "unlabelled.jsonl.xz"}).items()
-        },
+        }
+        | {"written": written("wide")},
     )
 ]

@@ -1,11 +1,12 @@
 """What every model family shares: its saved format, its pipeline and ``extract``."""
 
 from collections.abc import Sequence
+from inspect import get_annotations
 from typing import Any
 
 import torch
 from torch import nn
-from transformers import PreTrainedConfig, PreTrainedModel, initialization
+from transformers import AutoConfig, PretrainedConfig, PreTrainedModel
 
 from .encoding import encoding_of
 from .pipeline import OpinionPipeline
@@ -16,9 +17,10 @@ from .windows import Windows
 
 REMOTE_TASK = "opinion-extraction"
 BATCH_TOKENS = 2048
+PADDING_LABEL = -100  # as Trainer pads labels
 
 
-class PingxiConfig(PreTrainedConfig):
+class PingxiConfig(PretrainedConfig):
     """``window_size`` is the most tokens read at once. Longer reviews are windowed.
 
     ``answer_field`` is the part of a record that the model gives: opinions, sentiment or aspects.
@@ -30,17 +32,31 @@ class PingxiConfig(PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     answer_field: str = "opinions"
-    opinion_parts: list[str] | tuple[str, ...] = ()
+    opinion_parts: Sequence[str] = ()
     tidies_text: bool = False
     window_size: int = 128
 
-    def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version(self.format_version)
-        self.format_version = FORMAT_VERSION  # what it will be saved as
-        super().__post_init__(**kwargs)
+    def __init_subclass__(cls) -> None:
+        # Transformers 5 writes an __init__ for a config that has none of its own, and 4 does not.
+        cls.__init__ = cls.__init__  # type: ignore[method-assign]
+        super().__init_subclass__()
+
+    def __init__(self, **kwargs: Any) -> None:
+        """A family declares its settings and their defaults as annotated class attributes."""
+        check_format_version(kwargs.pop("format_version", FORMAT_VERSION))
+        ours = type(self).__mro__[: type(self).__mro__.index(PretrainedConfig)]
+        for name in {name for family in ours for name in get_annotations(family)}:
+            setattr(self, name, kwargs.pop(name, getattr(self, name)))
+        if isinstance(saved := vars(self).get("encoder_config"), dict):
+            self.encoder_config = AutoConfig.for_model(**saved)
+        super().__init__(**kwargs)
         # Set here, a plain model.save_pretrained writes it too.
         pipeline = {"impl": f"pipeline.{OpinionPipeline.__name__}", "pt": ["AutoModel"]}
         self.custom_pipelines = {REMOTE_TASK: pipeline}
+
+    @property
+    def sub_configs(self) -> dict[str, type]:
+        return {"encoder_config": AutoConfig} if vars(self).get("encoder_config") else {}
 
 
 class PingxiModel(PreTrainedModel):
@@ -54,19 +70,32 @@ class PingxiModel(PreTrainedModel):
         if isinstance(module, nn.RNNBase):
             bound = module.hidden_size**-0.5
             for parameter in module.parameters():
-                initialization.uniform_(parameter, -bound, bound)
+                nn.init.uniform_(parameter, -bound, bound)
         else:
             super()._init_weights(module)
 
+    def get_input_embeddings(self) -> nn.Module:
+        return self.get_submodule(self._embeddings_name())
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.set_submodule(self._embeddings_name(), value)
+
+    def _embeddings_name(self) -> str:
+        """Each family makes the table of its input ids before any other."""
+        for name, module in self.named_modules():
+            if isinstance(module, nn.Embedding):
+                return str(name)
+        raise NotImplementedError("this model has no embeddings")
+
     @torch.no_grad()
-    def extract(self, texts: Sequence[str], tokenizer: Any) -> list[Any]:
+    def extract(self, texts: Sequence[str], tokenizer: Any, **options: Any) -> list[Any]:
         """Each text's opinions in reading order; or its sentiment, or its aspects."""
         if isinstance(texts, str):
             raise TypeError("extract takes a list of texts")
-        return self.answer(texts, tokenizer)
+        return self.answer(texts, tokenizer, **options)
 
     def answer(self, texts: Sequence[str], tokenizer: Any) -> list[Any]:
-        """Families that judge a whole review replace this, and the others ``read``."""
+        """A family replaces either this or ``read``."""
         return self.read(self.windows(texts, tokenizer), tokenizer)
 
     def windows(self, texts: Sequence[str], tokenizer: Any) -> Windows:

@@ -99,6 +99,8 @@ class CRF(nn.Module):
         """The negative log-likelihood per token, of rows that two special tokens frame."""
         inner = mask[:, 2:]
         return (
-            -self.forward().log_likelihood(logits[:, 1:-1], labels[:, 1:-1], inner).sum()
+            -self.forward()
+            .log_likelihood(logits[:, 1:-1], labels[:, 1:-1].clamp(min=0), inner)
+            .sum()
             / inner.sum()
         )

@@ -58,7 +58,7 @@ class Decoder:
         reading_order = np.lexsort((*target[::-1], *expression[::-1], text_index))
         rows = np.vstack([text_index, target, expression, *classes]).T[reading_order]
         scores = scores[reading_order]
-        keep = _without_overlaps(rows, scores)
+        keep = without_overlaps(rows, scores)
 
         opinions: list[list[Opinion]] = [[] for _ in windows.texts]
         for row, score in zip(rows[keep].tolist(), scores[keep].tolist(), strict=True):
@@ -77,7 +77,7 @@ class Decoder:
         return opinions
 
 
-def _without_overlaps(rows: Integers, scores: np.ndarray) -> np.ndarray:
+def without_overlaps(rows: Integers, scores: np.ndarray) -> np.ndarray:
     """Keep the best of rival readings. Rivals' expressions overlap, so they stand in one run."""
     keep = np.ones(len(rows), dtype=bool)
     # Lifting offsets by the text's index puts all expressions on one line.

@@ -7,13 +7,22 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import BatchEncoding, initialization
+from transformers import BatchEncoding
 from transformers.utils import ModelOutput
 
 from .base import PingxiConfig, PingxiModel
 from .encoding import SPECIAL_TOKENS, CharacterEncoding
 from .lexicon import LEXICON_FILE, Lexicon
 from .tokenization_characters import CharacterTokenizer
+
+# Older Transformers copies only the files that this one names, so these are named too.
+_INDIRECT_IMPORTS = """
+import .pipeline
+import .records
+import .saved_format
+import .tidying
+import .windows
+"""
 
 
 class LexiconTokenizer(CharacterTokenizer):
@@ -29,7 +38,7 @@ class LexiconTokenizer(CharacterTokenizer):
         )
         super().__init__(encoding=CharacterEncoding([*SPECIAL_TOKENS], {}), **kwargs)
 
-    def __call__(self, text: str | list[str], **kwargs: Any) -> BatchEncoding:
+    def __call__(self, text: Any, *args: Any, **kwargs: Any) -> BatchEncoding:
         found = map(self.lexicon.matches, [text] if isinstance(text, str) else text)
         hits = [[names.count(aspect) for aspect in self.lexicon.words] for names in found]
         return BatchEncoding({"aspect_hits": torch.tensor(hits)})
@@ -66,7 +75,7 @@ class AspectLexiconModel(PingxiModel):
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
-        initialization.zeros_(self.anchor)
+        nn.init.zeros_(self.anchor)
 
     def forward(self, aspect_hits: Tensor) -> AspectOutput:
         return AspectOutput(aspect_vectors=(aspect_hits > 0).to(self.anchor))

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, PreTrainedConfig, initialization
-from transformers.configuration_utils import SubConfigSpec
+from transformers import AutoModel
 
 from .attention import SelfAttention, padding_bias
 from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
@@ -19,19 +18,25 @@ from .tags import read_tags
 from .tokenization_vocabulary import VocabularyTokenizer
 from .windows import Windows
 
+# Older Transformers copies only the files that this one names, so these are named too.
+_INDIRECT_IMPORTS = """
+import .pipeline
+import .tidying
+import .tokenization_characters
+"""
+
 
 class BiReguConfig(PingxiConfig):
     """With ``encoder_config``, that encoder's states are the general embedding."""
 
     model_type = "pingxi-biregu"
-    sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, "bert", optional=True)}
 
     domain_vectors: bool = True
     regu: bool = True
     attention: bool = True
     second_layer: bool = True
 
-    encoder_config: dict[str, Any] | PreTrainedConfig | None = None
+    encoder_config: Any = None
     tags: list[str] | tuple[str, ...] = ("O",)
     n_tokens: int = 4
     general_width: int = 300
@@ -40,9 +45,9 @@ class BiReguConfig(PingxiConfig):
     n_heads: int = 6
     dropout: float = 0.4
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         self.opinion_parts = parts_in_tags(self.tags)
-        super().__post_init__(**kwargs)
 
 
 class BiReguModel(PingxiModel):
@@ -78,9 +83,9 @@ class BiReguModel(PingxiModel):
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
         if isinstance(module, CRF):
-            initialization.zeros_(module.transitions)
+            nn.init.zeros_(module.transitions)
         elif isinstance(module, nn.Linear):
-            initialization.normal_(module.weight, std=module.in_features**-0.5)
+            nn.init.normal_(module.weight, std=module.in_features**-0.5)
 
     def forward(
         self,

@@ -1,5 +1,6 @@
 """Wang and Chen (2023): a review's one target, by predicting its boundaries on BERT and a BiGRU."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,8 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoConfig, AutoModel, PreTrainedConfig
-from transformers.configuration_utils import SubConfigSpec
+from transformers import AutoModel
 from transformers.utils import ModelOutput
 
 from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
@@ -18,13 +18,20 @@ from .records import Opinion
 from .recurrent import BidirectionalRNN
 from .windows import Windows
 
+# Older Transformers copies only the files that this one names, so these are named too.
+_INDIRECT_IMPORTS = """
+import .pipeline
+import .saved_format
+import .tidying
+import .tokenization_characters
+"""
+
 
 class BoundaryConfig(PingxiConfig):
     model_type = "pingxi-boundary"
-    sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, "bert")}
 
-    opinion_parts: list[str] | tuple[str, ...] = ("target",)
-    encoder_config: dict[str, Any] | PreTrainedConfig | None = None
+    opinion_parts: Sequence[str] = ("target",)
+    encoder_config: Any = None
     bigru: bool = True
     gru_width: int = 256
     window_size: int = 254
@@ -72,7 +79,7 @@ class BoundaryModel(PingxiModel):
         if start_labels is not None and end_labels is not None:
             logits, labels = torch.stack([start, end]), torch.stack([start_labels, end_labels])
             losses = functional.binary_cross_entropy_with_logits(
-                logits, labels.float(), reduction="none"
+                logits, labels.clamp(min=0).float(), reduction="none"
             )
             loss = (losses * mask).sum() / mask.sum()
         return BoundaryOutput(loss=loss, start_logits=start, end_logits=end)

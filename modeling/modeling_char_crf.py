@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import initialization
 
 from .base import BATCH_TOKENS, PingxiConfig, PingxiModel
 from .best_span import read_best_span
@@ -18,6 +17,13 @@ from .saved_format import parts_in_tags
 from .tags import read_tags
 from .tokenization_words import END, MIDDLE, N_WORD_FEATURES, WordFeatureTokenizer
 from .windows import Windows
+
+# Older Transformers copies only the files that this one names, so these are named too.
+_INDIRECT_IMPORTS = """
+import .pipeline
+import .tidying
+import .tokenization_characters
+"""
 
 _N_PLACES = 4
 
@@ -46,9 +52,9 @@ class CharCrfConfig(PingxiConfig):
     dropout: float = 0.5
     window_size: int = 254
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         self.opinion_parts = parts_in_tags(self.tags)
-        super().__post_init__(**kwargs)
 
 
 class CharCrfModel(PingxiModel):
@@ -80,9 +86,9 @@ class CharCrfModel(PingxiModel):
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, CRF):
-            initialization.zeros_(module.transitions)
+            nn.init.zeros_(module.transitions)
         elif isinstance(module, nn.Embedding):
-            initialization.normal_(module.weight, std=0.5)
+            nn.init.normal_(module.weight, std=0.5)
         else:
             super()._init_weights(module)
 

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import initialization
 from transformers.utils import ModelOutput
 
 from .attention import SelfAttention, padding_bias
@@ -15,6 +14,18 @@ from .base import PingxiConfig, PingxiModel
 from .records import Sentiment
 from .recurrent import BidirectionalRNN, OrderedNeuronsLSTM
 from .tokenization_trees import N_PIECES, TreeTokenizer
+
+# Older Transformers copies only the files that this one names, so these are named too.
+_INDIRECT_IMPORTS = """
+import .encoding
+import .parsing
+import .pipeline
+import .saved_format
+import .tidying
+import .tokenization_characters
+import .tokenization_vocabulary
+import .windows
+"""
 
 _BATCH_WINDOWS = 64
 
@@ -73,7 +84,7 @@ class OgAttModel(PingxiModel):
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
         if isinstance(module, nn.Linear):
-            initialization.normal_(module.weight, std=0.7 * module.in_features**-0.5)
+            nn.init.normal_(module.weight, std=0.7 * module.in_features**-0.5)
 
     def forward(
         self,
@@ -91,9 +102,10 @@ class OgAttModel(PingxiModel):
         if config.ordered_neurons:
             states = self.on_lstm(vectors)
         else:
-            states = torch.cat(self.lstm(vectors, mask), dim=2).float()
+            states = torch.cat(self.lstm(vectors, mask), dim=2).to(vectors.dtype)
         if config.gcn:
-            states = states + (normalised_adjacency(heads, mask) @ self.gcn(states)).relu()
+            adjacency = normalised_adjacency(heads, mask).to(states.dtype)
+            states = states + (adjacency @ self.gcn(states)).relu()
         if config.attention:
             states = states + self.attention(states, padding_bias(mask))
         pooled = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)

@@ -31,7 +31,7 @@ class SpanScorer(nn.Module):
         ends = starts + torch.arange(self.max_span, device=states.device)
         band = products.gather(3, ends.clamp(max=length - 1).expand(batch, 2, -1, -1))
         inside_text = (starts > 0) & (ends < lengths.view(-1, 1, 1, 1) - 1)
-        bias = torch.where(inside_text, self.width_bias[:, None], IMPOSSIBLE)
+        bias = torch.where(inside_text, self.width_bias.float()[:, None], IMPOSSIBLE)
         logits: Tensor = band.float() * self.product_width**-0.5 + bias
         return logits
 
@@ -87,7 +87,8 @@ class PairClassifier(nn.Module):
         between = torch.minimum(
             (counts[:, 2] - counts[:, 1]).abs(), (counts[:, 0] - counts[:, 3]).abs()
         )
-        relation = self.distance(bucket) + self.between((between + 1).log() * explicit[:, None])
+        apart = (between + 1).log() * explicit[:, None]
+        relation = self.distance(bucket) + self.between(apart.to(states.dtype))
 
         features = torch.cat([(target + expression + relation).relu(), target * expression], dim=1)
         hidden = self.hidden(features).relu()

@@ -46,7 +46,7 @@ class BiReGU(nn.Module):
         """Each direction's ``(batch, length, hidden_width)`` states."""
 
         def both_ways(onward: Tensor, reverse: Tensor) -> Tensor:
-            return torch.stack([onward, mirrored(reverse, mask)]).float()
+            return torch.stack([onward, mirrored(reverse, mask)]).to(self.forget.weight.dtype)
 
         projected = both_ways(*self.inputs(inputs).chunk(2, dim=2))
         forget, content, output, *residual = projected.split(self.hidden_width, dim=3)
@@ -76,7 +76,7 @@ class OrderedNeuronsLSTM(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """``(batch, length, hidden_width)`` states."""
-        projected = self.inputs(inputs).float()
+        projected = self.inputs(inputs).to(self.recurrent.weight.dtype)
         cell = hidden = projected.new_zeros(len(inputs), self.n_levels, self.chunk)
         width = self.n_levels * self.chunk
         states = []

@@ -15,6 +15,12 @@ from .saved_format import check_format_version
 from .tags import read_tags
 from .windows import Windows
 
+# Older Transformers copies only the files that this one names, so these are named too.
+_INDIRECT_IMPORTS = """
+import .tidying
+import .tokenization_characters
+"""
+
 
 def is_token_tagger(config: Any) -> bool:
     return hasattr(config, "pingxi_tagger")

@@ -1,11 +1,13 @@
 """The character table as a Transformers tokenizer."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from transformers import PreTrainedTokenizer
 
-from .encoding import CHARACTERS_FILE, FIRST, LAST, PAD, UNKNOWN, CharacterEncoding
+from .encoding import CHARACTERS_FILE, FIRST, LAST, PAD, UNKNOWN, CharacterEncoding, Integers
 
 
 class CharacterTokenizer(PreTrainedTokenizer):
@@ -27,7 +29,6 @@ class CharacterTokenizer(PreTrainedTokenizer):
             "unk_token": UNKNOWN,
             "cls_token": FIRST,
             "sep_token": LAST,
-            "special_tokens_pattern": "cls_sep",
             "split_special_tokens": True,
         }
         super().__init__(**defaults | kwargs)
@@ -38,6 +39,64 @@ class CharacterTokenizer(PreTrainedTokenizer):
 
     def get_vocab(self) -> dict[str, int]:
         return dict(self._vocabulary)
+
+    def __call__(
+        self, text: Any, *args: Any, return_offsets_mapping: bool = False, **kwargs: Any
+    ) -> Any:
+        """Transformers gives offsets only for its Rust tokenizers, so ours are added here."""
+        if not return_offsets_mapping:
+            return super().__call__(text, *args, **kwargs)
+        return self._with_token_values(text, "offset_mapping", self._offsets, *args, **kwargs)
+
+    def _offsets(self, text: str) -> Integers:
+        tokens = self.pingxi_encoding.encode([text])
+        return np.column_stack([tokens.starts, tokens.ends])
+
+    def _with_token_values(
+        self,
+        text: Any,
+        name: str,
+        values_of: Callable[[str], Integers],
+        *args: Any,
+        return_tensors: Any = None,
+        **kwargs: Any,
+    ) -> Any:
+        """The usual encoding, and a row of values for each token, with zeros for special ones."""
+        if args or kwargs.get("text_pair") or kwargs.get("is_split_into_words"):
+            raise ValueError(f"{name} is given only for whole, single texts")
+        wanted = kwargs.get("return_special_tokens_mask")
+        kwargs["return_special_tokens_mask"] = True
+        encoded = CharacterTokenizer.__call__(self, text, **kwargs)
+        masks = encoded["special_tokens_mask"] if wanted else encoded.pop("special_tokens_mask")
+        single, rows = isinstance(text, str), []
+        for one, mask in [(text, masks)] if single else zip(text, masks, strict=True):
+            values, kept = values_of(one), mask.count(0)
+            first = len(values) - kept if self.truncation_side == "left" else 0
+            row = np.zeros((len(mask), values.shape[1]), dtype=np.int64)
+            row[np.equal(mask, 0)] = values[first : first + kept]
+            rows.append(list(map(tuple, row.tolist())))
+        encoded[name] = rows[0] if single else rows
+        return encoded.convert_to_tensors(return_tensors, prepend_batch_axis=single)
+
+    def build_inputs_with_special_tokens(self, ids: list[int], pair: Any = None) -> list[int]:
+        return [
+            self.cls_token_id,
+            *ids,
+            *([self.sep_token_id, *pair] if pair else []),
+            self.sep_token_id,
+        ]
+
+    def get_special_tokens_mask(
+        self,
+        token_ids_0: list[int],
+        token_ids_1: Any = None,
+        already_has_special_tokens: bool = False,
+    ) -> list[int]:
+        """An unknown character is a token of the text, though its id is a special one."""
+        if not already_has_special_tokens:
+            token_ids_0 = self.build_inputs_with_special_tokens(token_ids_0, token_ids_1)
+        frame = (self.cls_token_id, self.sep_token_id, self.pad_token_id)
+        return [int(token in frame) for token in token_ids_0]
 
     def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
         return [self._convert_id_to_token(i) for i in self.pingxi_encoding.encode([text]).ids]

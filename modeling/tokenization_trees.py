@@ -14,6 +14,14 @@ from .parsing import Parse, parse, parse_key
 from .tokenization_vocabulary import VocabularyTokenizer, folded
 from .windows import breaks_after, cut
 
+# Older Transformers copies only the files that this one names, so these are named too.
+_INDIRECT_IMPORTS = """
+import .encoding
+import .records
+import .tidying
+import .tokenization_characters
+"""
+
 N_PIECES = 8191
 PIECES_PER_WORD = 4
 
@@ -76,8 +84,10 @@ class TreeTokenizer(VocabularyTokenizer):
             }
         )
 
-    def __call__(self, text: str | list[str], **kwargs: Any) -> BatchEncoding:
+    def __call__(self, text: Any, *args: Any, **kwargs: Any) -> BatchEncoding:
         """Padded tensors, a row for each whole review."""
+        if kwargs.get("return_offsets_mapping"):
+            raise NotImplementedError("the words of a parse have no offsets")
         trees = self.parses([text] if isinstance(text, str) else text)
         if not all(trees):
             raise ValueError("a review with no words has no tree")

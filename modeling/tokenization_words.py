@@ -69,16 +69,8 @@ class WordFeatureTokenizer(CharacterTokenizer):
                         features[start, column + len(DICTIONARY_LENGTHS)] = 1
         return features
 
-    def __call__(self, text: str | list[str], return_tensors: Any = None, **kwargs: Any) -> Any:
-        encoded = super().__call__(text, **kwargs | {"return_special_tokens_mask": True})
-        masks, single = encoded.pop("special_tokens_mask"), isinstance(text, str)
-        rows = []
-        for one, mask in [(text, masks)] if single else zip(text, masks, strict=True):
-            row = np.zeros((len(mask), N_WORD_FEATURES), dtype=np.int64)
-            row[np.equal(mask, 0)] = self.features(str(one))[: mask.count(0)]
-            rows.append(row.tolist())
-        encoded["word_features"] = rows[0] if single else rows
-        return encoded.convert_to_tensors(return_tensors, prepend_batch_axis=single)
+    def __call__(self, text: Any, *args: Any, **kwargs: Any) -> Any:
+        return self._with_token_values(text, "word_features", self.features, *args, **kwargs)
 
     def save_vocabulary(
         self, save_directory: str, filename_prefix: str | None = None

@@ -2,7 +2,10 @@
 
 import ast
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -23,7 +26,7 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 import pingxi
 from pingxi.cli import main
 from pingxi.evaluation.scoring import evaluate, headline
-from pingxi.inference.torch_backend import load_model
+from pingxi.inference.torch_backend import load_model, predict
 from pingxi.labelled import load_labelled
 from pingxi.training.recipes import find_recipe, recipe_names
 
@@ -107,6 +110,49 @@ def test_it_works_without_pingxi(folder, expected, without_pingxi):
     assert_same(resaved, expected)
     assert_same(single, expected[:1])
     assert_same(pingxi.load(copy).extract(TEXTS), expected)
+
+
+@pytest.fixture(scope="module")
+def on_the_oldest_transformers(folders, tmp_path_factory):
+    target = tmp_path_factory.mktemp("oldest")
+    oldest = ["transformers==4.57.1", "huggingface-hub<1", "tokenizers==0.22.1"]
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--retries=0"]
+    if subprocess.run([*pip, "--target", target, *oldest], capture_output=True).returncode:
+        pytest.skip("needs to download an older Transformers, and pip cannot")
+    code = """if True:
+        import json, sys
+        sys.modules["pingxi"] = None
+        import transformers
+        assert transformers.__version__ == "4.57.1"
+        load = lambda folder: transformers.pipeline(model=folder, trust_remote_code=True)
+        pipes = {folder: load(folder) for folder in sys.argv[2:]}
+        print(json.dumps({own: pipe(json.loads(sys.argv[1])) for own, pipe in pipes.items()}))
+    """
+    environment = os.environ | {"PYTHONPATH": str(target), "HF_HOME": str(target / "home")}
+    return json.loads(python(code, json.dumps(TEXTS), *folders.values(), env=environment))
+
+
+def test_it_works_on_the_oldest_transformers(folder, expected, on_the_oldest_transformers):
+    assert_same(on_the_oldest_transformers[str(folder)], expected)
+
+
+def test_it_runs_in_half_precision(folder):
+    model, tokenizer = load_model(folder)
+    halved = type(model).from_pretrained(folder, dtype="bfloat16")
+    assert {parameter.dtype for parameter in halved.parameters()} == {torch.bfloat16}
+    assert [*map(bool, predict(halved, tokenizer, TEXTS[:8]))] == [True] * 8
+
+
+def test_its_input_embeddings_are_those_of_its_tokens(folder, extractor):
+    if extractor.field != "aspects":
+        model, tokenizer = load_model(folder)
+        # char-crf may have two rows for each character.
+        assert model.get_input_embeddings().num_embeddings in (len(tokenizer), 2 * len(tokenizer))
+
+
+def test_only_the_levels_that_it_gives_are_scored(folder, labelled, extractor):
+    scores = evaluate(extractor, load_labelled(str(labelled), field=extractor.field))["scores"]
+    assert ("triplet" in scores) == ("polarity" in extractor.opinion_parts)
 
 
 def test_with_pingxi_no_flag_is_needed(folder, expected):

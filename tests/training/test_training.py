@@ -23,7 +23,7 @@ import pingxi
 from pingxi.labelled import from_records, load_labelled
 from pingxi.modeling.records import opinion_of, span_of
 from pingxi.training import distillation
-from pingxi.training.augmentation import join, retype, swap_targets
+from pingxi.training.augmentation import join, retype, swap_targets, without_stale_points
 from pingxi.training.calibration import calibrated, fit_calibration
 from pingxi.training.recipes.opinion import OpinionRecipe
 
@@ -59,6 +59,7 @@ def test_the_best_checkpoint_is_kept(labelled, run, monkeypatch, tmp_path):
         return next(scores)
 
     monkeypatch.setattr(OpinionRecipe, "dev_score", dev_score)
+    monkeypatch.setattr(OpinionRecipe, "can_choose_by", lambda *_: True)
     run(
         "train",
         "--train",
@@ -185,7 +186,8 @@ def test_retyping_keeps_labels_on_their_words(seed):
     (record,) = invented_records(1, seed)
     retyped = retype(record, random.Random(seed))
     assert_offsets(retyped["text"], retyped["opinions"])
-    assert words(retyped["opinions"]) == words(record["opinions"])
+    unspaced = [tuple(part.replace(" ", "") for part in own) for own in words(retyped["opinions"])]
+    assert unspaced == words(record["opinions"])
 
 
 def test_labels_that_the_model_cannot_give_are_counted(labelled, run, caplog, tmp_path):
@@ -217,7 +219,7 @@ def test_fine_tuning_needs_no_further_step(run, tmp_path):
     training = json.loads((model / "training.json").read_bytes())
     assert status == 0
     assert training["dev_f1_before"] < 90 < training["dev_f1"]
-    assert f"against {training['dev_f1_before']:.2f} before" in output
+    assert f"Before training it was {training['dev_f1_before']:.1f}" in output
     scores = training["dev"]["scores"]["triplet"]
     assert (
         len(read_csv(model / "errors.csv"))
@@ -227,7 +229,8 @@ def test_fine_tuning_needs_no_further_step(run, tmp_path):
     extractor = pingxi.load(model)
     assert extractor.runtime == "onnx"
     (opinion,) = extractor.extract("𩸽鱼很𪚥")
-    assert (*words([opinion])[0], opinion["category"]) == ("𩸽鱼", "很𪚥", "negative", None)
+    assert words([opinion]) == [("𩸽鱼", "很𪚥", "negative")]
+    assert extractor.labels == pingxi.load().labels
     known, added = (
         json.loads((f / "characters.json").read_bytes())["tokens"]
         for f in (pingxi.BUNDLED_MODEL, model)
@@ -340,10 +343,16 @@ def test_joining_keeps_labels_on_their_words(seed):
 
 def test_targets_swap_within_a_category_unless_their_adjective_is_relative():
     ids = torch.tensor([[0, 10 + row, 99 if row == 0 else 50] for row in range(30)])
-    labels = torch.tensor([[row, 1, 1, 2, 2, 0, row % 2] for row in range(30)])
+    labels = torch.tensor([[[1, 1, 2, 2, 0, row % 2, 0]] for row in range(30)])
     torch.manual_seed(0)
     swapped = swap_targets(ids, labels, 1.0, {99})
     assert torch.equal(swapped[0], ids[0])
     assert torch.equal(swapped[:, [0, 2]], ids[:, [0, 2]])
     assert torch.equal(swapped[:, 1] % 2, ids[:, 1] % 2)
     assert (swapped != ids).sum() > 20
+
+
+def test_a_swapped_target_loses_its_point():
+    labels = torch.tensor([[[1, 2, 3, 3, 0, 0, 7], [0, 0, 4, 4, 0, 0, 8], [5, 5, 6, 6, 0, 0, 9]]])
+    changed = torch.tensor([[0, 0, 1, 0, 0, 0, 0]]).bool()
+    assert without_stale_points(labels, changed)[0, :, -1].tolist() == [-1, 8, 9]

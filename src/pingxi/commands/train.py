@@ -45,10 +45,6 @@ def run(arguments: argparse.Namespace) -> None:
 def print_outcome(training: dict[str, Any], output: Path) -> None:
     if not training:
         return
-    before, after = training["dev_f1_before"], training["dev_f1"]
-    change = "" if before is None else f", against {before:.2f} before training"
-    print(f"Saved {output}, with dev F1 {after:.2f}{change}")
+    print(f"Saved {output}.", *training["remarks"], sep="\n")
     if "dev" in training:
-        print(
-            f"Its errors on the {training['dev']['reviews']:,} dev reviews: {output / ERRORS_FILE}"
-        )
+        print(f"Its errors on dev are listed in {output / ERRORS_FILE}.")

@@ -6,10 +6,11 @@ from typing import Any, NotRequired, TypedDict
 from pingxi.errors import PingxiError
 from pingxi.inference.extractor import Extractor
 from pingxi.labelled import Labelled
-from pingxi.metrics.exact import Match, Score, exact_scores
+from pingxi.metrics.exact import LEVELS, Match, Score, exact_scores
 from pingxi.metrics.review_level import label_scores, macro_f1
 from pingxi.metrics.single_target import SingleTargetScore, has_single_targets, single_target_score
 from pingxi.modeling.records import POLARITIES
+from pingxi.modeling.saved_format import TRIPLET
 
 
 class Evaluation(TypedDict):
@@ -26,19 +27,36 @@ class Evaluation(TypedDict):
 
 
 def evaluate(extractor: Extractor, data: Labelled) -> Evaluation:
-    return score(extractor.extract(data.texts), data, extractor.field, extractor.labels)
+    return score(
+        extractor.extract(data.texts),
+        data,
+        extractor.field,
+        extractor.labels,
+        extractor.opinion_parts,
+    )
 
 
 def score(
-    answers: list[Any], data: Labelled, field: str, aspects: Sequence[str] = ()
+    answers: list[Any],
+    data: Labelled,
+    field: str,
+    aspects: Sequence[str] = (),
+    parts: Sequence[str] = TRIPLET,
 ) -> Evaluation:
-    """Aspects are scored for those of ``aspects`` that the data has too."""
+    """Aspects are scored for those of ``aspects`` that the data has too.
+
+    Opinions are scored at the levels that need only the ``parts`` that the model gives.
+    """
     expected = data.labels(field)
     if not any(expected):
         raise PingxiError(f"{data.name} has no labelled {field} to score against")
     result: Evaluation = {"data": data.name, "reviews": len(answers), "scores": {}}
     if field == "opinions":
-        result["scores"] = exact_scores(answers, expected, data.match)
+        lacking = set(TRIPLET) - set(parts)
+        scores = exact_scores(answers, expected, data.match).items()
+        result["scores"] = {level: own for level, own in scores if not lacking & set(LEVELS[level])}
+        if not result["scores"]:
+            raise PingxiError(f"{data.name} labels nothing that this model gives")
         result["match"], result["unplaced_labels"] = data.match, data.count_unplaced()
         if has_single_targets(expected):
             result["single_target"] = single_target_score(answers, expected)

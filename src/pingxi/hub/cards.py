@@ -52,7 +52,9 @@ def model_card(
 ) -> str:
     """``training`` is a ``training.json``. ``tests`` are evaluations, and ``notes`` Markdown."""
     recipe, base = training["recipe"], training["base"] or ""
-    results = [*filter(None, [training.get("dev")]), *tests]
+    # A score that says nothing stays out of the tables, and off the Hub's leaderboards.
+    dev = training.get("dev") if training.get("dev_is_trustworthy", True) else None
+    results = [*filter(None, [dev]), *tests]
     examples = training.get("examples", [])
     task = _TASKS.get(recipe, "token-classification")
     metadata: dict[str, Any] = {

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import accumulate
 
+import rjieba
 import torch
 from torch import Tensor
 
@@ -14,22 +15,39 @@ _PUNCTUATION = frozenset("，。！？；、,!?;~～ ")
 _SYMBOL = "\U0010fffd"  # in no vocabulary, so it stands for any emoji or rare symbol
 RELATIVE_ADJECTIVES = "高低大小多少长短重轻快慢厚薄强弱软硬浓淡"
 """Whether these praise depends on the target: 性价比高, but 油耗高."""
-_STYLES = (("",), ("",), (" ",), (" ", "  ", "，", ""), (_SYMBOL, _SYMBOL * 2, "，", " "))
+_STYLES = (("",), ("",), (" ",), (" ", "  ", "，", ""), (_SYMBOL, _SYMBOL * 2, "，", " "), ())
+"""What may stand in place of a punctuation mark. With nothing, a space follows each word."""
+
+
+def vary(
+    records: list[Record], retyped_share: float, joined_share: float, rng: random.Random
+) -> list[Record]:
+    groups: list[list[Record]] = []
+    for record in records:
+        if not groups or rng.random() >= joined_share:
+            groups.append([])
+        groups[-1].append(retype(record, rng) if rng.random() < retyped_share else record)
+    return [join(group, rng) for group in groups]
 
 
 def retype(record: Record, rng: random.Random) -> Record:
-    """Drop the punctuation between opinions, or type it as spaces or symbols."""
+    """Drop the punctuation between opinions, type it as spaces or symbols, or space the words."""
     text = record["text"]
     opinions = [opinion for opinion in record["opinions"] if is_placed(opinion)]
     spans = [span for opinion in opinions for span in spans_in(opinion)]
     inside = {index for span in spans for index in range(span["start"], span["end"])}
     style = rng.choice(_STYLES)
     pieces = [
-        rng.choice(style) if character in _PUNCTUATION and index not in inside else character
+        rng.choice(style)
+        if style and character in _PUNCTUATION and index not in inside
+        else character
         for index, character in enumerate(text)
     ]
     # What is typed before each character: a stray space before a span, symbols before the review.
     before = [""] * len(text)
+    if not style:
+        for start in list(accumulate(map(len, rjieba.cut(text))))[:-1]:
+            before[start] = " "
     if " " in style:
         for span in spans:
             if rng.random() < 0.1:
@@ -79,8 +97,9 @@ def swap_targets(
     """
     rows = input_ids.tolist()
     categories, fixed = {}, set()
-    for row, first, last, expression_first, expression_last, _, category, *_ in labels.tolist():
-        if first:
+    flat = ((row, *label) for row, own in enumerate(labels.tolist()) for label in own)
+    for row, first, last, expression_first, expression_last, _, category, *_ in flat:
+        if first > 0:
             categories[row, first, last + 1] = category
             if any(i in relative_ids for i in rows[row][expression_first : expression_last + 1]):
                 fixed.add((row, first, last + 1))
@@ -99,7 +118,6 @@ def swap_targets(
 
 def without_stale_points(labels: Tensor, changed: Tensor) -> Tensor:
     """A point names its target's topic, so it is unknown once ``changed`` tokens are in that."""
-    counts = changed.cumsum(1)
-    row, first, last = labels[:, :3].unbind(1)
-    stale = counts[row, last] > counts[row, (first - 1).clamp(min=0)]
-    return torch.column_stack([labels[:, :7], labels[:, 7].masked_fill(stale, -1)])
+    counts, (first, last) = changed.cumsum(1), labels[..., :2].clamp(min=0).unbind(2)
+    stale = counts.gather(1, last) > counts.gather(1, (first - 1).clamp(min=0))
+    return torch.cat([labels[..., :-1], labels[..., -1:].masked_fill(stale[..., None], -1)], dim=2)

@@ -62,17 +62,15 @@ def principal_embeddings(base: str, tokens: list[str], width: int) -> dict[int, 
     return dict(zip(known, components / components.std(), strict=True))
 
 
-def freeze_lower_layers(encoder: Any, count: int) -> None:
-    """Leave the embeddings and the first layers as they are, which saves their backward pass."""
-    stacks = (module for module in encoder.modules() if isinstance(module, torch.nn.ModuleList))
-    upper = set(next(stacks)[count:].parameters())
-    for parameter in encoder.parameters():
-        parameter.requires_grad_(parameter in upper)
-
-
-def remove_dropout(encoder: Any) -> None:
-    """On a CPU, drawing the masks and fused attention's backward pass are a quarter of a step."""
-    encoder.set_attn_implementation("eager")
-    for module in encoder.modules():
-        if isinstance(module, torch.nn.Dropout):
-            module.p = 0.0
+def lighten(encoder: Any, frozen_layers: int, dropout: bool) -> None:
+    """Make a step cheaper. On a CPU, dropout and fused attention's backward pass are a quarter."""
+    if frozen_layers:
+        stacks = (module for module in encoder.modules() if isinstance(module, torch.nn.ModuleList))
+        upper = set(next(stacks)[frozen_layers:].parameters())
+        for parameter in encoder.parameters():
+            parameter.requires_grad_(parameter in upper)
+    if not dropout:
+        encoder.set_attn_implementation("eager")
+        for module in encoder.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0.0

@@ -1,6 +1,6 @@
 """From a dataset of records to batches of windows of about one length."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from datasets import Dataset, Features
 from datasets.fingerprint import generate_random_fingerprint
 
+from pingxi.modeling.base import PADDING_LABEL
 from pingxi.modeling.records import Record
 
 Example = dict[str, Any]
@@ -19,10 +20,7 @@ def make_examples(
     records: Dataset, examples_of: Callable[[list[Record]], Iterable[Example]], features: Features
 ) -> Dataset:
     def convert(batch: Columns) -> Columns:
-        rows: list[Any] = [
-            dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)
-        ]
-        examples = list(examples_of(rows))
+        examples = list(examples_of(_rows(batch)))
         return {name: [example[name] for example in examples] for name in features}
 
     return records.map(
@@ -36,7 +34,7 @@ def make_examples(
     )
 
 
-class Batches(torch.utils.data.Dataset[Columns]):
+class Batches(torch.utils.data.Dataset[list[Example]]):
     """Each item is a whole batch, so Trainer's own sampler shuffles, shards and resumes them."""
 
     def __init__(
@@ -57,6 +55,30 @@ class Batches(torch.utils.data.Dataset[Columns]):
     def __len__(self) -> int:
         return len(self.batches)
 
-    def __getitem__(self, index: int) -> Columns:
-        columns: Columns = self.examples[self.batches[index]]
-        return columns
+    def __getitem__(self, index: int) -> list[Example]:
+        return _rows(self.examples[self.batches[index]])
+
+
+def _rows(columns: Columns) -> list[Any]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def padded(examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+    """Inputs are padded with zeros and labels with -100, and a mask tells what is real."""
+    columns = {name: [example[name] for example in examples] for name in examples[0]}
+    columns["attention_mask"] = [[1] * len(ids) for ids in columns["input_ids"]]
+    return {
+        name: _stacked(rows, PADDING_LABEL * ("label" in name)) for name, rows in columns.items()
+    }
+
+
+def _stacked(rows: list[Any], padding: int) -> torch.Tensor:
+    if np.ndim(rows[0]) == 0:
+        return torch.tensor(rows)
+    longest = np.asarray(max(rows, key=len))
+    stacked = np.full((len(rows), *longest.shape), padding, dtype=longest.dtype)
+    for own, row in zip(stacked, rows, strict=True):
+        if len(row):
+            own[: len(row)] = row
+    tensor = torch.from_numpy(stacked)
+    return tensor.float() if tensor.is_floating_point() else tensor.long()

@@ -38,3 +38,7 @@ def fit_calibration(found: Labels, dev: Labelled) -> list[float]:
 
 def calibrated(score: float, calibration: Sequence[float]) -> float:
     return float(expit(calibration[0] * logit(score) + calibration[1]))
+
+
+def uncalibrated(score: float, calibration: Sequence[float]) -> float:
+    return float(expit((logit(score) - calibration[1]) / calibration[0]))

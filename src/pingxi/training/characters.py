@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from opencc import OpenCC
@@ -31,6 +31,11 @@ def _folds() -> dict[str, str]:
 
 def is_han(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff" or "\U00020000" <= character <= "\U0003134f"
+
+
+def is_chinese(texts: Sequence[str]) -> bool:
+    letters = [letter for text in texts[:200] for letter in text if letter.isalpha()]
+    return 4 * sum(map(is_han, letters)) >= len(letters)
 
 
 def _common_characters(texts: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ import logging
 import os
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -12,15 +12,15 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 import torch
 from datasets import Dataset, Features
-from torch.nn.utils.rnn import pad_sequence
-from transformers import set_seed
+from transformers import EvalPrediction, set_seed
 
 from pingxi.errors import PingxiError
-from pingxi.labelled import Labelled
+from pingxi.labelled import Labelled, load_labelled
+from pingxi.metrics.exact import score_of
 from pingxi.modeling.encoding import encoding_of
 from pingxi.modeling.records import Opinion, Record, is_placed, spans_in
 from pingxi.modeling.windows import Windows
-from pingxi.training.batches import Batches, Columns, Example, make_examples
+from pingxi.training.batches import Batches, Example, make_examples, padded
 from pingxi.training.checkpoints import resume_point
 from pingxi.training.recipe import Fit, Recipe
 from pingxi.training.trainer import RecipeTrainer
@@ -77,7 +77,9 @@ class NeuralRecipe(Recipe[SettingsT]):
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
         set_seed(self.settings.seed)
         self.build(train)
-        examples = make_examples(train, self.examples, self.example_features)
+        examples = make_examples(
+            train, lambda some: self.examples(self.varied(some)), self.example_features
+        )
         if not len(examples):
             raise PingxiError("every training review is empty")
         if self.unusable_labels:
@@ -99,13 +101,29 @@ class NeuralRecipe(Recipe[SettingsT]):
         state = trainer.state
         return Fit(state.global_step, state.best_global_step, dev_f1, state.is_world_process_zero)
 
-    def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
-        """Pad every column with zeros, and add the mask that tells them from real tokens."""
-        mask = [[1] * len(ids) for ids in columns["input_ids"]]
-        return {
-            name: pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
-            for name, rows in (columns | {"attention_mask": mask}).items()
-        }
+    def preprocess(self, data: Any, column: str | None = None) -> Dataset:
+        """Labelled reviews as examples for ``collate``: one for each window of a review."""
+        records = load_labelled(data, column, self.field).without_scores().records
+        return make_examples(records, self.examples, self.example_features)
+
+    def collate(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        return padded(examples)
+
+    @abstractmethod
+    def compute_metrics(self, evaluation: EvalPrediction) -> dict[str, float]:
+        """Scores in percent, from the outputs and labels that a stock Trainer has gathered."""
+
+    def varied(self, records: list[Record]) -> list[Record]:
+        """Noise for the training reviews, drawn once."""
+        return records
+
+    def rehearsal_batch(self) -> dict[str, torch.Tensor] | None:
+        """A second batch for each step, of what the base knows and should keep."""
+        return None
+
+    def can_choose_by(self, dev: Labelled) -> bool:
+        """Whether dev picks the checkpoint. If not, the last is kept."""
+        return True
 
     def perturb(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         """Noise for one step. Drawn from torch's generator here, it resumes with a checkpoint."""
@@ -148,3 +166,8 @@ def labelled_windows(
             if all(windows.positions(window, span) for span in spans_in(opinion))
         ]
         yield window, windows.input_ids(np.array([window]))[0].tolist(), inside
+
+
+def headline_scores(correct: int, predicted: int, gold: int) -> dict[str, float]:
+    score = score_of(correct, predicted, gold)
+    return {"precision": score["precision"], "recall": score["recall"], "f1": score["f1"]}

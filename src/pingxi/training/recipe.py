@@ -10,6 +10,7 @@ from datasets import Dataset
 from pingxi.evaluation.scoring import Evaluation, headline, score
 from pingxi.inference.torch_backend import predict
 from pingxi.labelled import Labelled
+from pingxi.modeling.saved_format import upgraded
 
 SettingsT = TypeVar("SettingsT")
 
@@ -54,19 +55,28 @@ class Recipe(ABC, Generic[SettingsT]):
     def aspects(self) -> Sequence[str]:
         return ()
 
-    def score_before(self, dev: Labelled) -> float | None:
-        """The base's own score, where the base already does the job."""
+    @property
+    def opinion_parts(self) -> Sequence[str]:
+        parts: Sequence[str] = upgraded(self.model.config.to_dict())["opinion_parts"]
+        return parts
+
+    def answers_before(self, texts: Sequence[str]) -> list[Any] | None:
+        """The base's own answers, where the base already does the job."""
         return None
+
+    def changes(self) -> dict[str, Any]:
+        """What training did to the base's classes and knowledge, for ``training.json``."""
+        return {}
 
     def predict(self, texts: Sequence[str]) -> list[Any]:
         return predict(self.model, self.tokenizer, texts)
 
     def evaluation(self, answers: list[Any], data: Labelled) -> Evaluation:
-        return score(answers, data, self.field, self.aspects)
+        return score(answers, data, self.field, self.aspects, self.opinion_parts)
 
     def f1(self, answers: list[Any], data: Labelled) -> float:
         return headline(self.evaluation(answers, data), self.levels)[1]
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | Path) -> None:
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)

@@ -46,9 +46,9 @@ class Plan:
 
     def with_data(
         self,
-        train: Sequence[str],
+        train: Sequence[Any],
         teacher_labelled: Sequence[str] = (),
-        dev: str | None = None,
+        dev: Any = None,
         column: str | None = None,
     ) -> "Plan":
         """Read and check the data, once the cheaper checks have passed."""
@@ -81,6 +81,10 @@ def train(plan: Plan, output: Path) -> dict[str, Any]:
         dev = [*plan.train, *plan.teacher_labelled][0].hold_out_dev()[1]
         dev = dev.without_scores(_TEACHER_DEV_FLOOR)
         plan = plan.without(set(dev.texts))
+    else:
+        # Passages come from a pool that nobody has read, which may well hold the dev reviews.
+        passages = [data.without(set(dev.texts)) for data in plan.teacher_labelled]
+        plan = replace(plan, teacher_labelled=passages)
     for data in (*plan.train, dev):
         if unplaced := data.count_unplaced():
             logger.warning("%s: %d labels are not in their text", data.name, unplaced)

@@ -18,6 +18,17 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_CHECKPOINTS = 180
 
 
+class OneGpuArguments(TrainingArguments):
+    """A process uses one GPU, and torchrun starts one for each.
+
+    Trainer would otherwise use ``nn.DataParallel``, and ask for several whole batches a step.
+    """
+
+    @property
+    def n_gpu(self) -> int:
+        return min(int(super().n_gpu), 1)
+
+
 class RecipeTrainer(Trainer):
     def __init__(
         self,
@@ -33,8 +44,8 @@ class RecipeTrainer(Trainer):
         settings = recipe.settings
         steps = max_steps or max(math.ceil(per_epoch * settings.epochs), settings.min_steps)
         optimizer = recipe.optimizer()
-        interval = math.ceil(steps / settings.evaluations)
-        arguments = TrainingArguments(
+        interval = math.ceil(steps / settings.evaluations) if recipe.can_choose_by(dev) else steps
+        arguments = OneGpuArguments(
             output_dir=str(folder),
             max_steps=steps,
             per_device_train_batch_size=1,
@@ -67,7 +78,10 @@ class RecipeTrainer(Trainer):
         )
 
     def training_step(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().training_step(model, self.recipe.perturb(inputs), *args, **kwargs)
+        loss = super().training_step(model, self.recipe.perturb(inputs), *args, **kwargs)
+        if rehearsal := self.recipe.rehearsal_batch():
+            loss = loss + super().training_step(model, rehearsal, *args, **kwargs)
+        return loss
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         self.recipe.model.eval()

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,18 @@ Vectors = dict[str, np.ndarray]
 """By lower-case word, the commonest first."""
 
 _SAMPLE_BYTES = 4096
+
+
+@contextmanager
+def needs_gensim(purpose: str) -> Iterator[None]:
+    """Wrap its imports, so that every recipe that does not use it works without it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise PingxiError(
+            f"{purpose} needs gensim, which the train extra leaves out from Python 3.14 on: "
+            "use Python 3.13, or run pip install gensim, which may need a C compiler"
+        ) from error
 
 
 def read_vectors(source: str, common: int, wanted: Iterable[str]) -> Vectors:
@@ -31,8 +44,9 @@ def read_vectors(source: str, common: int, wanted: Iterable[str]) -> Vectors:
 
 
 def _from_file(path: str) -> Iterator[tuple[str, np.ndarray]]:
-    from gensim.models import KeyedVectors
-    from gensim.utils import open as open_packed
+    with needs_gensim("reading a file of word vectors"):
+        from gensim.models import KeyedVectors
+        from gensim.utils import open as open_packed
 
     with open_packed(path, "rb") as file:
         first, rest = file.readline(), file.read(_SAMPLE_BYTES)

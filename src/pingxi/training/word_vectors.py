@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import torch
-from gensim.models import Word2Vec
 
 from pingxi.modeling.encoding import SPECIAL_TOKENS
 from pingxi.modeling.tokenization_vocabulary import WordEncoding, folded
-from pingxi.training.vector_files import Vectors
+from pingxi.training.vector_files import Vectors, needs_gensim
 
 _STANDARD_DEVIATION = 0.5
 
@@ -24,6 +23,9 @@ def pretrain(
     table: torch.nn.Embedding, rows: Sequence[list[int]], seed: int, *, skip_gram: bool = False
 ) -> None:
     """Overwrite the vectors of the ids that occur in ``rows``. Call it after ``post_init``."""
+    with needs_gensim("this recipe trains word vectors, and so"):
+        from gensim.models import Word2Vec
+
     # One worker, since threads would make the vectors differ from run to run.
     vectors = Word2Vec(
         [[str(index) for index in row] for row in rows],

@@ -9,14 +9,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from gensim.models import Word2Vec
 
 from pingxi.errors import PingxiError
 from pingxi.metrics.review_level import label_scores, macro_f1
 from pingxi.modeling.lexicon import Lexicon
 from pingxi.training.lexicons.seeds import Sample, excess
 from pingxi.training.lexicons.words import content_words, sentences
-from pingxi.training.vector_files import Vectors, read_vectors
+from pingxi.training.vector_files import Vectors, needs_gensim, read_vectors
 
 _MIN_COUNT = 2
 _MIN_EXCESS = 2.0
@@ -151,6 +150,9 @@ class _Neighbours:
         counts = Counter(word for words in matched for word in words)
         if max(counts.values(), default=0) < _MIN_COUNT:
             return {}
+        with needs_gensim("growing a lexicon"):
+            from gensim.models import Word2Vec
+
         # One worker, since threads would make the vectors differ from run to run.
         table = Word2Vec(
             matched,

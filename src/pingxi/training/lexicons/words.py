@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import rjieba
-from gensim.parsing.preprocessing import STOPWORDS
+
+from pingxi.training.vector_files import needs_gensim
 
 _SENTENCE = re.compile(r"[^。！？；!?;\n]+")
 _ENGLISH = re.compile(r"[a-z]{3,}")
@@ -23,8 +25,16 @@ def content_words(text: str, *, nouns_only: bool = False) -> list[str]:
     words = []
     for word, tag in rjieba.tag(text.lower().encode("utf-8", "replace").decode()):
         if _ENGLISH.fullmatch(word):
-            words += [] if word in STOPWORDS else [word]
+            words += [] if word in _stop_words() else [word]
         # A one-character verb, such as 是 or 有, is in nearly every sentence.
         elif _HAN.fullmatch(word) and tag.startswith(tags) and (len(word) > 1 or tag[0] in "na"):
             words.append(word)
     return words
+
+
+@cache
+def _stop_words() -> frozenset[str]:
+    with needs_gensim("finding aspects among English words"):
+        from gensim.parsing.preprocessing import STOPWORDS
+
+    return frozenset(STOPWORDS)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from datasets import Dataset, Features, List, Value
+from transformers import EvalPrediction
 
+from pingxi.modeling.best_span import span_logits
 from pingxi.modeling.modeling_boundary import BoundaryConfig, BoundaryModel
 from pingxi.modeling.records import Record
 from pingxi.training import bases
 from pingxi.training.batches import Example
-from pingxi.training.neural import NeuralRecipe, Settings, labelled_windows
+from pingxi.training.neural import NeuralRecipe, Settings, headline_scores, labelled_windows
 from pingxi.training.optimizers import fine_tuning_optimizer
 
 
@@ -50,6 +53,17 @@ class BoundaryRecipe(NeuralRecipe[BoundarySettings]):
                 if opinion["target"] and (where := windows.positions(window, opinion["target"])):
                     starts[where[0]] = ends[where[1]] = 1
             yield {"input_ids": input_ids, "start_labels": starts, "end_labels": ends}
+
+    def compute_metrics(self, evaluation: EvalPrediction) -> dict[str, float]:
+        """A window's best span is right if a labelled target starts and ends there."""
+        right = labelled = 0
+        for start, end, *labels in zip(*evaluation.predictions, *evaluation.label_ids, strict=True):
+            inner = slice(1, int((labels[0] >= 0).sum()) - 1)
+            starts, ends = (np.flatnonzero(own[inner]) for own in labels)
+            spans = span_logits(start[None, inner], end[None, inner])[0]
+            right += divmod(spans.argmax(), len(spans)) in zip(starts, ends, strict=False)
+            labelled += bool(len(starts))
+        return headline_scores(right, len(evaluation.label_ids[0]), labelled)
 
     def optimizer(self) -> torch.optim.Optimizer:
         return fine_tuning_optimizer(self.model, self.model.encoder, self.settings.learning_rate)

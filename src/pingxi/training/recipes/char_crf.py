@@ -1,7 +1,7 @@
 """The ``char-crf`` recipe: Zhou and Wang's tagger, with Li et al.'s features as switches."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from pingxi.modeling.tokenization_words import (
     WordFeatureTokenizer,
     tag_words,
 )
-from pingxi.training.batches import Columns, Example
+from pingxi.training.batches import Example
 from pingxi.training.characters import tokenizer_from_texts
 from pingxi.training.neural import Settings
 from pingxi.training.tagging import TaggingRecipe
@@ -58,13 +58,14 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
 
     @classmethod
     def default_settings(cls, base: str | None) -> CharCrfSettings:
-        return CharCrfSettings(epochs=12, learning_rate=1e-3)
+        return CharCrfSettings(epochs=12, learning_rate=1e-3, min_steps=400)
 
     def build(self, train: Dataset) -> None:
         settings, texts = self.settings, train["text"][:]
         self.choose_tags(train)
         if settings.one_target and self.tags != tag_set([LONE_TARGET]):
             raise PingxiError("one_target needs data that labels targets alone")
+        self._training_texts = set(texts)
         self._span_counts: Counter[str] = Counter()
         if settings.dictionary and not settings.word_list:
             self._span_counts.update(w for labels in train["opinions"][:] for w in _words(labels))
@@ -104,6 +105,7 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
         Otherwise every training span would be listed, and the model would find no others.
         """
         own = {word for word in _words(record["opinions"]) if self._span_counts[word] == 1}
+        own = own if record["text"] in self._training_texts else set()
         listed = self.tokenizer.dictionary
         features: Integers = self.tokenizer.features(
             record["text"], lambda word: word in listed and word not in own
@@ -117,8 +119,8 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
             own = framed(features[windows.token_indices(np.array([window]))])
             yield {"input_ids": input_ids, "word_features": own.ravel(), "labels": labels}
 
-    def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
-        batch = super().collate(columns)
+    def collate(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        batch = super().collate(examples)
         return batch | {"word_features": batch["word_features"].unflatten(1, (-1, N_WORD_FEATURES))}
 
     def optimizer(self) -> torch.optim.Optimizer:

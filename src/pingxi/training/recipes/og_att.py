@@ -6,13 +6,16 @@ from typing import Any
 
 import torch
 from datasets import Dataset, Features, List, Value
+from transformers import EvalPrediction
 
+from pingxi.errors import PingxiError
 from pingxi.files.parses import read_parses
+from pingxi.metrics.review_level import label_scores, macro_f1
 from pingxi.modeling.modeling_og_att import OgAttConfig, OgAttModel
 from pingxi.modeling.parsing import Parse, parse_key
 from pingxi.modeling.records import POLARITIES, Record
 from pingxi.modeling.tokenization_trees import TreeTokenizer
-from pingxi.training.batches import Columns, Example
+from pingxi.training.batches import Example
 from pingxi.training.neural import NeuralRecipe, Settings
 from pingxi.training.parse_cache import cached_parses
 from pingxi.training.word_vectors import pretrain, vocabulary
@@ -87,13 +90,17 @@ class OgAttRecipe(NeuralRecipe[OgAttSettings]):
         """Each window of a long review has the review's label."""
         records = [record for record in records if record["sentiment"]]
         for record, tree in zip(records, self._parses([r["text"] for r in records]), strict=True):
+            if record["sentiment"] not in self.model.config.polarities:
+                raise PingxiError(f"the training reviews have none that is {record['sentiment']}")
             label = self.model.config.polarities.index(record["sentiment"])
             for window in self.tokenizer.windows(tree, self.window_size):
                 yield window | {"labels": label}
 
-    def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
-        inputs = {name: rows for name, rows in columns.items() if name != "labels"}
-        return super().collate(inputs) | {"labels": torch.tensor(columns["labels"])}
+    def compute_metrics(self, evaluation: EvalPrediction) -> dict[str, float]:
+        names = self.model.config.polarities
+        found, expected = evaluation.predictions.argmax(1), evaluation.label_ids
+        scores = label_scores([{names[i]} for i in found], [{names[i]} for i in expected], names)
+        return {"accuracy": 100 * float((found == expected).mean()), "f1": macro_f1(scores)}
 
     def optimizer(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.model.parameters(), self.settings.learning_rate, fused=True)

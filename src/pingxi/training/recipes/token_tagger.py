@@ -10,12 +10,9 @@ from pingxi.modeling.base import REMOTE_TASK
 from pingxi.modeling.saved_format import FORMAT_VERSION, parts_in_tags
 from pingxi.modeling.token_tagging import TaggerPipeline
 from pingxi.training import bases
-from pingxi.training.batches import Columns
 from pingxi.training.neural import Settings
 from pingxi.training.optimizers import fine_tuning_optimizer
 from pingxi.training.tagging import TaggingRecipe
-
-_IGNORED = -100
 
 
 class TokenTaggerRecipe(TaggingRecipe[Settings]):
@@ -53,15 +50,10 @@ class TokenTaggerRecipe(TaggingRecipe[Settings]):
             REMOTE_TASK: {"impl": pipeline, "pt": [AutoModelForTokenClassification.__name__]}
         }
 
-    def collate(self, columns: Columns) -> dict[str, torch.Tensor]:
-        batch = super().collate(columns)
-        batch["labels"][batch["attention_mask"] == 0] = _IGNORED
-        return batch
-
     def optimizer(self) -> torch.optim.Optimizer:
         return fine_tuning_optimizer(self.model, self.model.base_model, self.settings.learning_rate)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | Path) -> None:
         TaggerPipeline(model=self.model, tokenizer=self.tokenizer).save_pretrained(folder)
 
 
