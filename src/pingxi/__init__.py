@@ -5,19 +5,22 @@
 '像素'
 """
 
-from collections.abc import Iterable
-from functools import cache
-from typing import overload
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
-from pingxi.errors import PingxiError
+from pingxi.errors import PingxiError, needs_extra
 from pingxi.inference.extractor import Extractor
-from pingxi.inference.loading import load
+from pingxi.inference.loading import bundled, load
 from pingxi.inference.model_folders import BUNDLED_MODEL
 from pingxi.inference.registration import register_with_transformers
 from pingxi.inference.telemetry import switch_off_telemetry
 from pingxi.modeling.records import Opinion, Record, Span
-from pingxi.report.sources import summarize
 
+if TYPE_CHECKING:
+    from pingxi.report.sources import summarize
+    from pingxi.training.api import train as train
+
+# Not train, so that ``from pingxi import *`` works without torch.
 __all__ = [
     "BUNDLED_MODEL",
     "Extractor",
@@ -30,17 +33,33 @@ __all__ = [
     "summarize",
 ]
 
-_bundled = cache(load)
-
 
 @overload
-def extract(texts: str) -> list[Opinion]: ...  # type: ignore[overload-overlap]
+def extract(texts: str | None) -> list[Opinion]: ...  # type: ignore[overload-overlap]
 @overload
-def extract(texts: Iterable[str]) -> list[list[Opinion]]: ...
-def extract(texts: str | Iterable[str]) -> list[Opinion] | list[list[Opinion]]:
-    """A review's opinions by the bundled model; for several reviews, a list of such lists."""
-    opinions: list[Opinion] | list[list[Opinion]] = _bundled().extract(texts)
-    return opinions
+def extract(texts: Sequence[str | None] | Iterator[str | None]) -> list[list[Opinion]]: ...
+@overload
+def extract(texts: Any, *, column: str | Sequence[str] | None = None) -> Any: ...
+def extract(texts: Any, *, column: str | Sequence[str] | None = None) -> Any:
+    """A review's opinions by the bundled model; for several reviews, a list of such lists.
+
+    A pandas or Polars frame gives a frame of an opinion a row. ``column`` names its review columns.
+    """
+    return bundled().extract(texts, column=column)
+
+
+def __getattr__(name: str) -> Any:
+    """These are imported when first used, so that extracting starts fast and needs no torch."""
+    if name == "summarize":
+        from pingxi.report.sources import summarize
+
+        return summarize
+    if name == "train":
+        with needs_extra("train", "training"):
+            from pingxi.training.api import train
+
+        return train
+    raise AttributeError(f"module 'pingxi' has no attribute {name!r}")
 
 
 switch_off_telemetry()

@@ -1,6 +1,7 @@
 """Data as the command line names it: a file, or a corpus as ``name:split``."""
 
 import hashlib
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from pingxi.data_scripts.builder import RECORD_FEATURES, load_corpus
 from pingxi.data_scripts.corpus import Corpus, hash_split
 from pingxi.errors import PingxiError
 from pingxi.files.output import json_line
+from pingxi.files.reading import Columns, name_of
 from pingxi.labelling.user_labels import read_labelled
 from pingxi.metrics.exact import Match, labelled_levels
 from pingxi.modeling.records import Opinion, is_placed
@@ -86,18 +88,21 @@ class Labelled:
         return replace(part, name=f"{self.name} ({description})")
 
 
-def load_labelled(data: str, column: str | None = None, field: str = "opinions") -> Labelled:
-    """Of a file, only the text and ``field`` are read."""
-    path = Path(data)
-    if path.exists() or ":" not in path.name:
+def load_labelled(
+    data: Any, column: Columns = None, field: str = "opinions", encoding: str | None = None
+) -> Labelled:
+    """A path, a corpus, a frame or some records. Only a user's text and ``field`` are read."""
+    path = Path(data) if isinstance(data, str | os.PathLike) else None
+    if path is None or path.exists() or ":" not in path.name:
         # A user's reviews stay in memory, never in the datasets cache.
-        labelled = from_records(path.name, read_labelled(path, column, field))
+        records = read_labelled(data, column, field, encoding)
+        labelled = from_records(path.name if path else name_of(data), records)
     else:
-        name, _, split = data.partition(":")
+        name, _, split = str(data).partition(":")
         corpus = find_corpus(name)
-        labelled = Labelled(data, *load_corpus(corpus, split), corpus)
+        labelled = Labelled(str(data), *load_corpus(corpus, split), corpus)
     if not len(labelled.records):
-        raise PingxiError(f"{data} has no reviews")
+        raise PingxiError(f"{name_of(data)} has no reviews")
     return labelled
 
 

@@ -15,15 +15,6 @@ COMMAND = [*PINGXI, "extract"]
 CLEAN = 'id,review\n007,"屏幕很清晰,""真的""\n物流太慢"\n008,\n'
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, content):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
-
-
 def test_csv_rows_keep_their_columns_and_order(extract, saved):
     first, empty = extract(saved("a.csv", CLEAN))
     assert (first["id"], first["review"]) == ("007", '屏幕很清晰,"真的"\n物流太慢')
@@ -87,30 +78,24 @@ def test_a_cell_may_be_huge(extract, saved):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "id,note\n1,好\n", "line 1: cannot tell which column"),
-        ("a.csv", "text,评论\n好,好\n", "names the columns 'text', '评论'"),
-        ("a.csv", "很好\n太差\n", "line 1: cannot tell which column"),
-        ("a.csv", "text,a,a\n好,1,2\n", "line 1: the header has 2 columns named 'a'"),
-        ("a.csv", 'id,text\n1,"好\n好"\n2,好,差\n', "line 4: 3 cells where the header has 2"),
-        ("a.csv", 'id,text\n1,好\n2,"好\n3,差\n', "line 3: a quote is unclosed"),
-        ("a.txt", "good".encode("utf-16-le"), "line 1: not UTF-8, GBK or UTF-16 text"),
+        ("a.csv", "三月\nid,城市\n1,北京\n", "name it with --column. Its columns are 'id', '城市'"),
+        ("a.csv", 'id,text\n1,"好\n好"\n2,好,差\n', "line 4: 3 cells where the table has 2"),
+        ("a.csv", "id,text,day\n1,好,3\n2,很好\n真的,4\n", "line 4: 2 cells where the table"),
+        ("a.txt", "The food was very good.\n很好\nWe will come again.", "is not Chinese"),
+        ("a.csv", "id,note\n1,The food was very good\n", "is not Chinese"),
+        ("a.txt", "味道很好送餐很快".encode().decode("gb18030"), "the text is garbled"),
+        ("a.txt", "味道很好，送餐很快".encode().decode("latin-1"), "is not Chinese"),
         ("a.jsonl", '{"text": "好"}\n{"text": "好\n', "line 2: not one whole JSON object"),
         ("a.jsonl", '["好"]\n', "line 1: not a JSON object"),
         ("a.jsonl", '{"text": [5]}\n', "line 1: the review must be a string"),
-        ("a.jsonl", '{"text": "好"}\n{"id": 2}\n', "line 2: there is no column 'text'"),
         ("a.xlsx", "PK", "cannot read"),
-        ("a.csv", "\n" * 20 + "id,text\n1,好\n", "line 1: cannot tell which column"),
-        ("a.xls", "PK", "cannot read .xls files"),
+        ("a.xls", "<html><table><tr><td>好", "is a web page or XML"),
+        ("a.doc", "好", "cannot read .doc files"),
         ("a.parquet", "PAR1 and no more", "cannot read"),
         ("a.json", '[{"text": "好"},', "not valid JSON"),
         ("a.csv.gz", gzip.compress(b"text\n" + b"good\n" * 99)[:-9], "cut short or damaged"),
-        (
-            "a.txt",
-            "好\n".encode() * 90_000 + "差\n".encode("gbk"),
-            "line 90001: the file begins as",
-        ),
         ("a.txt", "好\n" + "好" * 1_000_001, "line 2: the review is longer than the limit"),
-        ("a.csv", "text\n" + "好" * 3_000_000, "line 2: a cell is longer than the limit"),
+        ("a.csv", "text\n" + "好" * 3_000_000, "line 2: the review is longer than the limit"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
@@ -171,7 +156,7 @@ def test_a_pipe_is_answered_before_it_ends():
         assert json.loads(process.stdout.readline())["x"] == "屏幕很清晰"
         process.stdout.close()
         process.stdin.close()
-        assert process.stderr.read() == b""
+        assert b"Traceback" not in process.stderr.read()
 
 
 def test_progress_shows_on_a_terminal(tmp_path):

@@ -20,6 +20,7 @@ import pingxi
 from pingxi.files import spreadsheets
 from pingxi.files.reading import open_reviews
 from pingxi.inference.journal import Journal
+from pingxi.inference.loading import judge
 
 HEADER = ["订单号", "评价内容"]
 ROWS = [
@@ -32,7 +33,7 @@ MESSY = [["评论"], ["导出时间：2026-03-01，共 3 条"], [], HEADER, ROWS
 
 
 def columns_of(path, **options):
-    with open_reviews(path, **options) as rows:
+    with open_reviews(path, judge, **options) as rows:
         return [row.columns for row in rows]
 
 
@@ -176,7 +177,7 @@ def test_xlsx_keeps_text_as_text_and_spills_into_more_sheets(run, source, tmp_pa
 def test_a_review_too_long_for_excel_is_refused_not_cut(refusal, tmp_path):
     source = write_records(tmp_path / "a.jsonl", [{"text": "。" * 40_000}])
     assert "an Excel cell holds" in refusal("extract", source, "-o", tmp_path / "out.xlsx")
-    assert list(tmp_path.iterdir()) == [source]
+    assert not (tmp_path / "out.xlsx").exists()
 
 
 def test_parquet_keeps_its_columns_types(run, tmp_path):

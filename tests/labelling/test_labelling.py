@@ -8,8 +8,11 @@ from hypothesis import given
 from support import ROOT, read_csv, read_records, reviews, save_table, words, write_records
 
 import pingxi
+from pingxi.files.reading import open_reviews
 from pingxi.files.rows import Row
+from pingxi.inference.loading import judge
 from pingxi.labelling import doccano, label_studio
+from pingxi.labelling.held_opinions import held_opinions
 from pingxi.labelling.user_labels import read_labelled
 
 TEXTS = ["😀😀屏幕很清晰，物流太慢", "环境和服务都不错", "=太贵了", "周一下的单"]
@@ -183,3 +186,33 @@ def test_errors_are_listed(run, tmp_path):
     assert run("evaluate", "--data", data, "--errors", tmp_path / "errors.csv")[0] == 0
     listed = [(row["error"], row["expression"]) for row in read_csv(tmp_path / "errors.csv")]
     assert listed == [("extra", "很清晰"), ("missed", "清晰")]
+
+
+PARTS = [
+    {"category": "锅", "初评": "=外观很漂亮", "追评": "壶底漏水了，外观很漂亮"},
+    {"category": "壶", "初评": "加热很快", "追评": ""},
+]
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx", "out.parquet"])
+@pytest.mark.parametrize("columns", [["初评", "追评"], ["追评"]])
+def test_output_comes_back_with_its_review_columns(run, extract, tmp_path, name, columns):
+    options = [write_records(tmp_path / "in.jsonl", PARTS), *(f"--column={c}" for c in columns)]
+    assert run("extract", *options, "-o", tmp_path / name)[0] == 0
+    with open_reviews(tmp_path / name, judge) as reviews:
+        held = list(held_opinions(reviews))
+    for (row, opinions), record in zip(held, extract(*options), strict=True):
+        assert unscored(opinions) == unscored(record["opinions"])
+        assert row.columns["category"] == record["category"]
+        for opinion in opinions:
+            assert row.text_of(opinion) == record[opinion.get("column", "追评")]
+    texts = [row[column] for row in PARTS for column in columns if row[column]]
+    labelled = [record for record in read_labelled(tmp_path / name) if record["text"]]
+    assert [record["text"] for record in labelled] == texts
+    assert [unscored(r["opinions"]) for r in labelled] == list(map(unscored, pingxi.extract(texts)))
+
+
+def test_a_typed_label_goes_to_the_column_that_has_its_words():
+    labels = {"target": "壶底", "expression": "漏水了", "polarity": "负面"}
+    first, second = read_labelled([PARTS[0] | labels])
+    assert (first["opinions"], words(second["opinions"])) == ([], [("壶底", "漏水了", "negative")])

@@ -1,12 +1,14 @@
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
+import torch
 from datasets import Dataset
 from support import invented_records, python, read_records, save_table, write_records
 
 import pingxi
-from pingxi.scale import map_dataset
+from pingxi.scale import map_dataset, map_ray
 
 TEXTS = ["周一下的单"] * 40 + [record["text"] for record in invented_records(40)]
 
@@ -16,6 +18,24 @@ def test_datasets_map_in_two_processes():
     mapped = map_dataset(dataset, num_proc=2)
     assert mapped["opinions"][:] == pingxi.extract([*TEXTS, ""])
     assert mapped["input_opinions"][:] == list(range(81))
+
+
+def test_every_batch_is_read_by_the_same_columns():
+    later = [""] * 4100 + ["按键坏了，很失望"]
+    mapped = map_dataset(Dataset.from_dict({"x": ["屏幕很清晰"] * 4101, "追评": later}))
+    assert {opinion["column"] for opinion in mapped[-1]["opinions"]} == {"x", "追评"}
+    assert mapped[0]["opinions"] == [o | {"column": "x"} for o in pingxi.extract("屏幕很清晰")]
+
+
+def test_the_parent_leaves_the_gpu_alone_and_so_does_a_task_that_reserves_none(monkeypatch):
+    asked = []
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: asked.append(1))
+    dataset = SimpleNamespace(map_batches=lambda work, **_: work)
+    tasks = [map_ray(dataset, column="x", gpus=gpus, runtime="torch") for gpus in (0, 1)]
+    for expected, task in enumerate(tasks):
+        assert not asked
+        task.load()
+        assert len(asked) == expected
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pingxi.files.reading import FORMATS
+from pingxi.files.reading import FORMATS, ReviewFile
 
 DATA_HELP = "a labelled file, or a corpus as name:split"
 FILE_HELP = "a review file, or - for standard input"
@@ -26,15 +26,20 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--lexicon", help="your own categories: a line each, as 价格: 贵 便宜")
     parser.add_argument("--parses", help="for og-att: ready-made parses, CoNLL-U or JSON Lines")
+    parser.add_argument("--threads", type=int, help="default: every core that it may use")
 
 
 def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The arguments of ``pingxi.load``."""
-    return {name: getattr(arguments, name) for name in ("model", "runtime", "lexicon", "parses")}
+    names = ("model", "runtime", "lexicon", "parses", "threads")
+    return {name: getattr(arguments, name) for name in names}
 
 
 def add_column_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--column", help="the review's column (default: found by its usual names)")
+    parser.add_argument(
+        "--column", action="append", help="a review column; repeatable (default: found by content)"
+    )
+    parser.add_argument("--encoding", help="such as utf-8, gb18030 or cp950 (default: detected)")
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +47,13 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         "--format", choices=FORMATS, help="default: by the file's suffix or content"
     )
     add_column_argument(parser)
+
+
+def review_file(arguments: argparse.Namespace, path: Path | None = None) -> ReviewFile:
+    """From the arguments of ``add_file_arguments``, and ``file`` unless ``path`` is given."""
+    return ReviewFile(
+        path or arguments.file, arguments.format, arguments.column, arguments.encoding
+    )
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from pingxi.commands import FILE_HELP, add_file_arguments
+from pingxi.commands import FILE_HELP, add_file_arguments, review_file
 from pingxi.errors import PingxiError, needs_extra
 from pingxi.files.output import check_not_input, open_output
-from pingxi.files.reading import open_reviews, read_lexicon
+from pingxi.files.reading import read_lexicon
 from pingxi.files.streams import STANDARD_STREAM
+from pingxi.inference.loading import judge
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,13 +34,11 @@ def run(arguments: argparse.Namespace) -> None:
 
     output = arguments.output or STANDARD_STREAM
     check_not_input(output, arguments.file, arguments.seeds, arguments.labelled)
-    with open_reviews(
-        arguments.file, file_format=arguments.format, column=arguments.column
-    ) as rows:
-        texts = [row.text for row in rows]
+    with review_file(arguments).open(judge) as rows:
+        texts = [text for row in rows for text in row.texts if text or not row.parts]
     sample = None
     if arguments.labelled:
-        records = read_labelled(arguments.labelled, arguments.column, "aspects")
+        records = read_labelled(arguments.labelled, arguments.column, "aspects", arguments.encoding)
         sample = [(record["text"], record.get("aspects") or []) for record in records]
         if not any(aspects for _, aspects in sample):
             raise PingxiError(f"{arguments.labelled} has no labels: add a column named aspects")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pingxi.commands import DATA_HELP, add_column_argument, add_model_arguments, model_options
 from pingxi.errors import needs_extra
+from pingxi.files.clues import SAMPLE_ROWS
 from pingxi.files.output import check_not_input
 from pingxi.inference.loading import load
 
@@ -28,7 +29,9 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.errors:
         check_not_input(arguments.errors, arguments.data)
     extractor = load(**model_options(arguments))
-    data = load_labelled(arguments.data, arguments.column, extractor.field)
+    data = load_labelled(arguments.data, arguments.column, extractor.field, arguments.encoding)
+    if extractor.language and not data.corpus:
+        extractor.language.check(arguments.data, data.texts[:SAMPLE_ROWS])
     scored = extractor.extract(data.texts), data, extractor.field, extractor.labels
     result = score(*scored)
     if arguments.errors:

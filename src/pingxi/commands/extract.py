@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from pingxi.commands import (
     add_model_arguments,
     model_options,
     progress,
+    review_file,
 )
 from pingxi.errors import PingxiError
 from pingxi.files.output import json_line
@@ -21,6 +23,8 @@ from pingxi.inference.file_to_file import OUTPUT_FORMATS, extract_file
 from pingxi.inference.loading import load
 
 _TOOLS = ("label-studio", "doccano")
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,17 +58,18 @@ def run(arguments: argparse.Namespace) -> None:
     # Records hold no cycles, and by default the collector would rescan each chunk many times.
     gc.set_threshold(200_000)
     if arguments.text is None:
-        path = arguments.file or STANDARD_STREAM
-        _write(arguments, ReviewFile(path, arguments.format, arguments.column))
+        _write(arguments, review_file(arguments, arguments.file or STANDARD_STREAM))
     elif arguments.output or arguments.to:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "text.jsonl"
             path.write_bytes(b"".join(json_line({"text": text}) for text in arguments.text))
-            _write(arguments, ReviewFile(path))
+            _write(arguments, ReviewFile(path, column="text", name="--text"))
     else:
         from pingxi.commands.terminal import print_answer
 
         extractor = load(**model_options(arguments))
+        if extractor.language:
+            extractor.language.check("--text", arguments.text)
         for text in arguments.text:
             print_answer(extractor.field, extractor.extract(text))
 
@@ -82,4 +87,7 @@ def _write(arguments: argparse.Namespace, source: ReviewFile) -> None:
     else:
         shares_terminal = output == STANDARD_STREAM and sys.stdout.isatty()
         with progress(source.path, shown=not shares_terminal) as advance:
-            extract_file(load(**options), source, output, written_as=arguments.to, on_read=advance)
+            read = extract_file(
+                load(**options), source, output, written_as=arguments.to, on_read=advance
+            )
+        logger.info("%s", read)

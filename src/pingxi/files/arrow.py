@@ -31,10 +31,13 @@ _ARROW_TYPES = {
 }
 
 
-def with_answers(table: pa.Table, field: str, answers: Sequence[Any]) -> pa.Table:
+def with_answers(table: pa.Table, field: str, answers: Sequence[Any], several: bool) -> pa.Table:
     """The type is given, since a batch with no opinion, or no target, would not show it."""
     columns = dict(zip(table.column_names, table.columns, strict=True))
-    return pa.table(with_added(columns, {field: _array(answers, ANSWER_TYPES[field])}))
+    kind = ANSWER_TYPES[field]
+    if several and field == "opinions":
+        kind = pa.list_(pa.struct([*kind.value_type, pa.field("column", pa.string())]))
+    return pa.table(with_added(columns, {field: _array(answers, kind)}))
 
 
 def infer_schema(rows: Iterable[Row]) -> pa.Schema:
@@ -57,15 +60,20 @@ def _type_for(kinds: set[Any]) -> pa.DataType:
 
 
 def write_parquet(
-    file: BinaryIO, runs: Iterable[tuple[list[Row], list[Any]]], schema: pa.Schema, field: str
+    file: BinaryIO,
+    runs: Iterable[list[tuple[Row, Any]]],
+    schema: pa.Schema,
+    field: str,
+    several: bool,
 ) -> None:
-    def table(rows: list[Row], answers: list[Any]) -> pa.Table:
+    def table(run: list[tuple[Row, Any]]) -> pa.Table:
+        rows, answers = [row for row, _ in run], [answer for _, answer in run]
         own = {c.name: _array([row.columns.get(c.name) for row in rows], c.type) for c in schema}
-        return with_answers(pa.table(own), field, answers)
+        return with_answers(pa.table(own), field, answers, several)
 
-    with parquet.ParquetWriter(file, table([], []).schema) as writer:
-        for rows, answers in runs:
-            writer.write_table(table(rows, answers))
+    with parquet.ParquetWriter(file, table([]).schema) as writer:
+        for run in runs:
+            writer.write_table(table(run))
 
 
 def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:

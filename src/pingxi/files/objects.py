@@ -1,78 +1,82 @@
-"""Rows from formats that programs write: JSON, JSON Lines and Parquet."""
+"""The values in formats that programs write: JSON, JSON Lines and Parquet."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain
+from typing import IO, Any
 
-from pingxi.files.rows import BadRowError, Row, matching_columns, review_column, review_text
-from pingxi.files.streams import Stream
+from pingxi.errors import reported_as
+from pingxi.files.envelopes import Value
+from pingxi.files.rows import BadRowError, Entry
+from pingxi.files.streams import MAX_HELD_CHARACTERS
 
-_NOT_SPACE = re.compile(r"\S")
-
-
-def object_rows(items: Iterable[tuple[int, Any]], column: str | None) -> Iterator[Row]:
-    for line, columns in items:
-        if isinstance(columns, str):
-            columns = {"text": columns}
-        if not isinstance(columns, dict):
-            raise BadRowError(line, 'not a JSON object, such as {"text": "…"}')
-        holder = columns
-        if column is None or column not in holder:
-            # A Label Studio task keeps its review under "data".
-            if isinstance(columns.get("data"), dict) and not matching_columns(columns, column):
-                holder = columns["data"]
-            column = review_column(holder, column, line)
-        yield Row(line, review_text(holder[column], line), columns)
+_SPACE = re.compile(r"[\s\ufeff]*")
+_PARQUET_BATCH = 256
 
 
-def json_lines_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
-    def objects() -> Iterator[tuple[int, Any]]:
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                try:
-                    # Not orjson, which would round a long order number and refuse half an emoji.
-                    yield number, json.loads(line)
-                except (ValueError, RecursionError) as error:
-                    cause = getattr(error, "msg", error)
-                    raise BadRowError(number, f"not one whole JSON object ({cause})") from None
-
-    return object_rows(objects(), column)
+def json_lines_values(lines: Iterator[str]) -> Iterator[Value]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                # Not orjson, which would round a long order number and refuse half an emoji.
+                yield number, json.loads(line.removeprefix("\ufeff")), len(line)
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", error)
+                raise BadRowError(number, f"not one whole JSON object ({cause})") from None
 
 
-def json_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
-    """A list of reviews, an object around one such list, or objects one after another."""
-    text, decoder = "".join(lines), json.JSONDecoder()
-    values: list[Any] = []
-    end = 0
-    while start := _NOT_SPACE.search(text, end):
+def is_json_lines(head: list[str]) -> bool:
+    """Whether there are several lines, of which the first is a whole object."""
+    lines = [line.strip() for line in head if line.strip()]
+    return len(lines) > 1 and re.fullmatch(r"\{.*\}", lines[0]) is not None and "{" in lines[1][:1]
+
+
+def json_values(lines: Iterator[str]) -> Iterator[Value]:
+    """The items of a list, or values one after another. Each is built only when it is asked for."""
+    text, decoder = _whole(lines), json.JSONDecoder()
+    place, number, in_list = _past_space(text, 0), 0, False
+    while place < len(text) or in_list:
+        if text.startswith("]" if in_list else "[", place):
+            place, in_list = _past_space(text, place + 1), not in_list
+            continue
+        number += 1
         try:
-            value, end = decoder.raw_decode(text, start.start())
+            value, end = decoder.raw_decode(text, place)
         except (ValueError, RecursionError) as error:
-            raise BadRowError(len(values) + 1, f"not valid JSON ({error})") from None
-        values.append(value)
-    if len(values) == 1:
-        values = _listed(values[0], column) or ([] if values[0] == [] else values)
-    return object_rows(enumerate(values, 1), column)
+            raise BadRowError(number, f"not valid JSON ({error})") from None
+        yield number, value, end - place
+        place = _past_space(text, end)
+        if text.startswith(",", place):
+            place = _past_space(text, place + 1)
 
 
-def _listed(value: Any, column: str | None) -> list[Any]:
-    if isinstance(value, list):
-        return value
-    if not isinstance(value, dict):
-        return []
-    if any(not isinstance(value[name], list) for name in matching_columns(value, column)):
-        return []
-    inner = [_listed(part, column) for part in value.values()]
-    lists = [items for items in inner if items and isinstance(items[0], dict)] or [
-        *filter(None, inner)
-    ]
-    return lists[0] if len(lists) == 1 else []
+def _past_space(text: str, place: int) -> int:
+    space: Any = _SPACE.match(text, place)
+    return int(space.end())
 
 
-def parquet_rows(stream: Stream, column: str | None) -> Iterator[Row]:
+def _whole(lines: Iterator[str]) -> str:
+    blocks, recent, size = [], [], 0
+    for line in lines:
+        size += len(line)
+        if size > MAX_HELD_CHARACTERS:
+            limit = f"{MAX_HELD_CHARACTERS:,} characters"
+            raise BadRowError(1, f"JSON is longer than the limit of {limit}: use JSON Lines")
+        recent.append(line)
+        if len(recent) == 4096:  # a short line takes many times its own size
+            blocks.append("".join(recent))
+            recent.clear()
+    return "".join(chain(blocks, recent))
+
+
+def parquet_entries(file: IO[bytes], failure: str) -> Iterator[Entry]:
     from pyarrow.parquet import ParquetFile
 
-    batches = ParquetFile(stream.random_access(), pre_buffer=False).iter_batches(4096)
-    rows = (columns for batch in batches for columns in batch.to_pylist())
-    return object_rows(enumerate(rows, 1), column)
+    with reported_as(failure):
+        number = 0
+        parquet = ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
+        for batch in parquet.iter_batches(_PARQUET_BATCH, use_threads=False):
+            size = batch.nbytes // max(len(batch), 1)
+            for columns in batch.to_pylist():
+                yield (number := number + 1), columns, size

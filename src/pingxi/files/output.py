@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,6 +26,27 @@ def check_not_input(output: Path, *inputs: str | Path | None) -> None:
 
 
 @contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Refuse a second run to one file or folder. The system frees the lock of a killed run."""
+    from filelock import FileLock, Timeout
+
+    place = path.resolve()
+    place.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(place.with_name(f"{place.name}.lock"), blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise PingxiError(f"another run is writing {path}: wait for it, or name another") from None
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):  # Windows keeps an open file, and the library removes it there
+                Path(lock.lock_file).unlink()
+        lock.release()
+
+
+@contextmanager
 def open_output(path: Path) -> Iterator[BinaryIO]:
     """Standard output for ``-``. A file takes its name only once it is complete."""
     if path == STANDARD_STREAM:
@@ -34,17 +55,17 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
         with path.open("wb") as file:
             yield file
     else:
-        path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{path.name}.partial")
-        try:
-            with partial.open("wb") as file:
-                if path.exists():
-                    partial.chmod(path.stat().st_mode)
-                yield file
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with sole_writer(path):
+            path = path.resolve()
+            partial = path.with_name(f"{path.name}.partial")
+            try:
+                with partial.open("wb") as file:
+                    if path.exists():
+                        partial.chmod(path.stat().st_mode)
+                    yield file
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
 
 
 def as_text(value: Any) -> str:

@@ -1,23 +1,36 @@
-"""What every reader gives, and how it finds the review among a row's columns."""
+"""A row of reviews, as every source gives it, and how its columns are looked up."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 MAX_REVIEW_CHARACTERS = 1_000_000
 TOO_LONG = f"longer than the limit of {MAX_REVIEW_CHARACTERS:,} characters"
-REVIEW_COLUMNS = frozenset(
-    {"text", "review", "reviews", "content", "comment", "text_a", "sentence"}
-    | {"review_text", "review_content", "review_body", "comment_text", "comment_content"}
-    | {"评价内容", "评论内容", "点评内容", "评价", "评论", "点评", "内容", "文本", "评语"}
-    | {"买家评价", "用户评价", "用户评论", "顾客评价", "初评内容", "评价详情", "评论正文"}
-    | {"評價內容", "評論內容", "評價", "評論", "內容"}
-)
+
+Entry = tuple[int, dict[str, Any], int]
+"""A row before its review is known: its line, its columns, and about how many bytes they hold."""
 
 
 class Row(NamedTuple):
     line: int
     text: str
+    """The review. Several are joined by line breaks, and offsets then refer to ``parts``."""
     columns: dict[str, Any]
+    parts: dict[str, str] | None = None
+    """Each review column's text, if the source has more than one."""
+    size: int = 0
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.text,) if self.parts is None else tuple(self.parts.values())
+
+    def text_of(self, opinion: Mapping[str, Any]) -> str:
+        """The text that an opinion's offsets refer to."""
+        return self.text if self.parts is None else self.parts[opinion["column"]]
+
+    def with_parts(self, parts: dict[str, str]) -> "Row":
+        return Row(
+            self.line, "\n".join(filter(None, parts.values())), self.columns, parts, self.size
+        )
 
 
 class BadRowError(Exception):
@@ -37,30 +50,58 @@ def preferred_column(names: Collection[str], usual: Iterable[str]) -> str | None
     return next((by_plain[name] for name in usual if name in by_plain), None)
 
 
-def matching_columns(names: Collection[Any], wanted: str | None) -> list[Any]:
-    """The columns named ``wanted``, or with a review's usual name."""
-    accepted = REVIEW_COLUMNS if wanted is None else {plain_name(wanted)}
-    exact = [name for name in names if wanted is not None and name == wanted]
-    return exact or [name for name in names if name is not None and plain_name(name) in accepted]
+def named_column(names: Collection[str], wanted: str) -> str | None:
+    """The column that a user means, whatever its case and spaces, or the end of a dotted path."""
+    if wanted in names:
+        return wanted
+    nested = (name for name in names if name.endswith(f".{wanted}"))
+    return preferred_column(names, [plain_name(wanted)]) or next(nested, None)
 
 
-def review_column(names: Collection[str], wanted: str | None, line: int) -> str:
-    found: list[str] = matching_columns(names, wanted)
-    if len(found) == 1:
-        return found[0]
-    problem = f"there is no column {wanted!r}"
-    if wanted is None or found:
-        problem = "cannot tell which column holds the review; name it with --column"
-    listed = ", ".join(repr(name[:40]) for name in names)
-    raise BadRowError(line, f"{problem}. This line names the columns {listed}")
+def unique_names(cells: Iterable[Any]) -> list[str]:
+    """A column with no name is named by its place, and a twin gets a number."""
+    names: dict[str, None] = {}
+    for place, cell in enumerate(cells, 1):
+        name = first = f"column_{place}" if is_blank(cell) else str(cell)
+        number = 1
+        while name in names:
+            number += 1
+            name = f"{first}_{number}"
+        names[name] = None
+    return list(names)
+
+
+def value_at(columns: Mapping[str, Any], path: str) -> Any:
+    """A column's value, or the one at a dotted path such as ``append.0.content``."""
+    if path in columns:
+        return columns[path]
+    value: Any = columns
+    for key in path.split("."):
+        if isinstance(value, list):
+            value = dict(zip(map(str, range(len(value))), value, strict=True))
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def is_missing(value: Any) -> bool:
+    """``None``, NaN, and pandas' own marks, which cannot be compared."""
+    return (
+        value is None
+        or type(value).__name__ == "NAType"
+        or (isinstance(value, Hashable) and bool(value != value))
+    )
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or not str(cell).strip()
 
 
 def review_text(value: Any, line: int) -> str:
     """A review such as 666 may be stored as a number, and an empty one as null or NaN."""
-    if not isinstance(value, str):
+    if type(value) is not str:
         if isinstance(value, list | dict | bytes):
             raise BadRowError(line, f"the review must be a string, not {type(value).__name__}")
-        value = "" if value is None or value != value else str(value)
+        value = "" if is_missing(value) else str(value)
     if len(value) > MAX_REVIEW_CHARACTERS:
         raise BadRowError(line, f"the review is {TOO_LONG}")
     return str(value)

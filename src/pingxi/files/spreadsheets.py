@@ -4,15 +4,18 @@ import csv
 import datetime
 import io
 import re
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from pingxi.errors import PingxiError
 from pingxi.files.output import as_text, whole_characters
 from pingxi.files.rows import Row, with_added
 
-REVIEW_NUMBER = "review_number"
+REVIEW_NUMBER, REVIEW_COLUMN = "review_number", "column"
 ADDED_COLUMNS = {
     "opinions": (
         *("target", "expression", "polarity", "category", "point", "score"),
@@ -26,11 +29,18 @@ _FORMULA = re.compile(r"'*[\s]*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9.]+")
 
 
+def added_columns(field: str, several: bool) -> tuple[str, ...]:
+    """With ``several`` review columns, each opinion says which it was found in."""
+    *names, last = ADDED_COLUMNS[field]
+    return (*names, *[REVIEW_COLUMN] * (several and field == "opinions"), last)
+
+
 def flat_rows(
-    answered: Iterable[tuple[Row, Any]], names: Sequence[str], field: str
+    answered: Iterable[tuple[Row, Any]], names: Sequence[str], field: str, several: bool = False
 ) -> Iterator[list[Any]]:
     """The header, then the rows. A review with no opinion keeps one row."""
-    yield list(with_added(dict.fromkeys(names), dict.fromkeys(ADDED_COLUMNS[field])))
+    added = added_columns(field, several)
+    yield list(with_added(dict.fromkeys(names), dict.fromkeys(added)))
     for number, (row, answer) in enumerate(answered, 1):
         own = [_single_value(row.columns.get(name)) for name in names]
         if field == "aspects":
@@ -38,13 +48,14 @@ def flat_rows(
         elif field == "sentiment":
             yield [*own, *((answer["label"], answer["score"]) if answer else (None, None))]
         elif not answer:
-            yield [*own, *[None] * 8, number]
+            yield [*own, *[None] * (len(added) - 1), number]
         else:
             for opinion in answer:
                 spans = opinion["target"], opinion["expression"]
                 words, starts = ([s and s[key] for s in spans] for key in ("text", "start"))
                 classes = (opinion[name] for name in ("polarity", "category", "point", "score"))
-                yield [*own, *words, *classes, *starts, number]
+                column = [opinion.get(REVIEW_COLUMN)] * several
+                yield [*own, *words, *classes, *starts, *column, number]
 
 
 def _single_value(value: Any) -> Any:
@@ -75,14 +86,13 @@ def write_csv(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
 
 def write_xlsx(file: BinaryIO, rows: Iterator[Sequence[Any]]) -> None:
     """Rows past what one sheet holds go on in the next."""
-    import tempfile
-
     from xlsxwriter import Workbook
 
     with tempfile.TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
         dates = {"remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-        workbook = Workbook(file, options | dates)
+        # Not straight into a pipe, whose closing would leave the library's zip half written.
+        workbook = Workbook(whole := Path(scratch, "whole.xlsx"), options | dates)
         header, first = next(rows), next(rows, None)
         while first is not None or not workbook.worksheets():
             sheet = workbook.add_worksheet()
@@ -94,6 +104,8 @@ def write_xlsx(file: BinaryIO, rows: Iterator[Sequence[Any]]) -> None:
                 _write_row(sheet, index, row)
             first = next(rows, None)
         workbook.close()
+        with whole.open("rb") as written:
+            shutil.copyfileobj(written, file)
 
 
 def _write_row(sheet: Any, index: int, row: Sequence[Any]) -> None:

@@ -1,157 +1,174 @@
-"""Rows from tables that people made: separated text, and Excel workbooks."""
+"""Rows from tables that people made, with their titles, repeated headers and footers."""
 
-import csv
-import logging
 import re
-import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, dropwhile
+from statistics import mode
 from typing import Any
 
-from pingxi.files.rows import (
-    MAX_REVIEW_CHARACTERS,
-    TOO_LONG,
-    BadRowError,
-    Row,
-    matching_columns,
-    review_column,
-    review_text,
-)
-from pingxi.files.streams import HEAD_LINES, Stream
+from pingxi.files.cells import Cells, split_cells
+from pingxi.files.clues import Clues, is_number
+from pingxi.files.headers import filled, find_header, number_columns
+from pingxi.files.reviews import Table, next_block
+from pingxi.files.rows import BadRowError, Entry, is_blank, unique_names
 
-Cells = tuple[int, Sequence[Any]]
+LAYOUT_ROWS = 64
+"""How many rows show how a table is laid out."""
 
-_SEPARATORS = ",\t;|"
+_SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
-
-logger = logging.getLogger(__name__)
-
-
-def _filled(cells: Sequence[Any]) -> int:
-    return sum(cell is not None and bool(str(cell).strip()) for cell in cells)
-
-
-def _header_index(head: Sequence[Cells], column: str | None) -> int | None:
-    """The first row that names a review column. One that names nothing else may be a title."""
-    named = [index for index, (_, cells) in enumerate(head) if matching_columns(cells, column)]
-    return min(named, key=lambda index: _filled(head[index][1]) == 1, default=None)
+_PLAINLY_A_TABLE = 10
+_FOOTER = re.compile(
+    r"[\W_]*(?:"
+    r"(?:[总總合小]?共|[合总總小][计計数數])[计計有]?[\s:：]*(?:[\d,]+\s*[条條行].{0,40}|[\d,]*)"
+    r"|(?:(?:[导導匯]出|制表|统计|生成)(?:时间|時間|日期|人)|数据来源)\s*(?:[:：\d].*)?"
+    r"|total\W*\d*|\d+ rows?.{0,12}"
+    r")$",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"#|[-=*—_]{3}|(?:备?注|说明|提示|注意)[:：]|以上|.{0,12}\d+\s*[条條页頁]")
 
 
-def _table_rows(rows: Iterator[Cells], column: str | None, *, padded: bool) -> Iterator[Row]:
-    """With ``padded``, a row may leave out its last empty cells."""
-    head = list(islice(rows, HEAD_LINES))
-    if not any(_filled(cells) for _, cells in head) and not any(_filled(c) for _, c in rows):
-        return
-    index = _header_index(head, column)
-    if index is None:  # the fullest row is the likeliest header, for the message to list
-        index = max(range(len(head)), key=lambda index: _filled(head[index][1]))
-    line, cells = head[index]
-    width = len(cells)
-    while cells and not _filled(cells[-1:]):  # separators that end every line
-        cells = cells[:-1]
-    names = [str(cell) if _filled([cell]) else f"column_{n}" for n, cell in enumerate(cells, 1)]
-    column = review_column(list(dict.fromkeys(names)), column, line)
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise BadRowError(line, f"the header has {count} columns named {name!r}")
-    for line, cells in chain(head[index + 1 :], rows):
-        if len(cells) != len(names):
-            if not _filled(cells) or (padded and len(cells) < len(names)):
-                cells = [*cells, *[None if padded else ""] * len(names)]
-            elif (padded or len(cells) <= width) and _filled(cells[len(names) :]):
-                names += [f"column_{n + 1}" for n in range(len(names), len(cells))]
-            elif len(cells) < len(names) or _filled(cells[len(names) :]):
-                cause = f"{len(cells)} cells where the header has {len(names)}"
-                raise BadRowError(line, f"{cause}; quote any cell with a separator or line break")
-        columns = dict(zip(names, cells, strict=False))
-        text = review_text(columns[column], line)
-        # In a table of one column an empty row is an empty review; in others it is spacing.
-        if text.strip() or len(names) == 1 or _filled(cells):
-            yield Row(line, text, columns)
+def separated_table(
+    lines: Iterator[str], head: list[str], separator: str | None, clues: Clues
+) -> Table:
+    """With no separator, the table has one column, whose cells may hold bare commas."""
+    separator = separator or _NO_SEPARATOR
+    rows = _filled_rows(head, separator)
+    names = find_header(rows, clues).cells[1:] if rows else []
+    spaced = any(names) and all(name is None or name.startswith(" ") for name in names)
+    return table_of(split_cells(chain(head, lines), separator, spaced=spaced), clues, empty="")
 
 
-def _cells(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iterator[Cells]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_REVIEW_CHARACTERS))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = f"a cell is {TOO_LONG}, or " if "limit" in str(error) else ""
-        raise BadRowError(line, f"{cause}a quote is unclosed or not doubled ({error})") from None
+def find_separator(head: Sequence[str], clues: Clues, *, is_table: bool) -> str | None:
+    """The one that gives most rows as many cells as their header. ``is_table`` if named as one."""
+    ranks = {}
+    for separator in filter("".join(head).__contains__, _SEPARATORS):
+        rows = _filled_rows(head, separator)
+        if rows and (rank := _fit(rows, clues, is_table or separator == "\t")):
+            ranks[separator] = rank
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _readable_rows(lines: Sequence[str], separator: str) -> list[Cells]:
-    rows: list[Cells] = []
-    with suppress(BadRowError):  # the last line may stop inside a quoted cell
-        rows.extend(_cells(lines, separator))
+def _fit(rows: list[list[str]], clues: Clues, is_likely: bool) -> tuple[bool, int, int] | None:
+    """How well some rows make a table, or ``None`` if they are lines that hold a few commas."""
+    header = find_header(rows, clues)
+    titles = rows[: header.rows.start]
+    body = [row for row in rows[header.rows.stop :] if not _FOOTER.match(row[0])]
+    width = len(header.cells) or mode(map(len, body or rows))
+    fitting = sum(len(row) == width for row in body)
+    is_plain = fitting >= _PLAINLY_A_TABLE and fitting > 0.8 * len(body)
+    if width < 2 or (not is_plain and any(clues.judges(row[0]) for row in titles)):
+        return None
+    if header.is_evident:
+        fits = not titles or fitting >= len(body) / 2
+    elif titles and find_header(titles[-1:], clues).is_evident and not header.cells:
+        fits = False  # what seemed a title is the name of the only column
+    elif header.cells and is_likely:
+        fits = fitting >= len(body) / 2
+    else:
+        is_regular = is_plain or fitting == len(body) > (not is_likely)
+        fits = is_regular and (is_likely or bool(number_columns(body)))
+    return (header.is_evident, fitting, width) if fits else None
+
+
+def _filled_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(BadRowError):  # reading the table itself will report it
+        rows.extend(row for _, row, _ in split_cells(lines, separator, quiet=True) if filled(row))
     return rows
 
 
-def find_separator(head: Sequence[str], column: str | None) -> str | None:
-    """The separator that makes a header of several cells, with a review column among them."""
-    widths = {}
-    for separator in _SEPARATORS:
-        rows = _readable_rows(head, separator)
-        if (index := _header_index(rows, column)) is not None:
-            width = len(rows[index][1])
-            below = [len(cells) for _, cells in rows[index + 1 :] if _filled(cells)]
-            # Below a title, the next row must fit, or this is a review that holds such a word.
-            if width > 1 and (index == 0 or below[:1] in ([], [width])):
-                widths[separator] = width
-    return max(widths, key=widths.__getitem__, default=None)
+def table_of(
+    rows: Iterator[Cells], clues: Clues, *, empty: str | None, sheet: str | None = None
+) -> Table:
+    """``empty`` is the value of a blank cell: ``None`` in a sheet, whose rows can be any length."""
+    skipped: list[int] = []
+    return Table(_entries(rows, clues, empty, skipped), sheet, skipped)
 
 
-def separated_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
-    head = list(islice(lines, HEAD_LINES))
-    separator = find_separator(head, column)
-    if separator is None:
-        alone = _header_index(_readable_rows(head, _NO_SEPARATOR), column) is not None
-        separator = _NO_SEPARATOR if alone else max(_SEPARATORS, key="".join(head).count)
-    rows = _readable_rows(head, separator)
-    names = rows[index][1][1:] if (index := _header_index(rows, column)) is not None else []
-    spaced = bool(names) and all(name.startswith(" ") for name in names)
-    return _table_rows(_cells(chain(head, lines), separator, spaced=spaced), column, padded=False)
+def _entries(
+    rows: Iterator[Cells], clues: Clues, empty: str | None, skipped: list[int]
+) -> Iterator[Entry]:
+    rows = dropwhile(lambda row: not filled(row[1]), rows)
+    head = next_block(rows, min(clues.ahead, LAYOUT_ROWS))
+    if not (shown := [row for row in head if filled(row[1])]):
+        return
+    header = find_header([cells for _, cells, _ in shown], clues)
+    above, body = shown[: header.rows.stop], [cells for _, cells, _ in shown[header.rows.stop :]]
+    skipped += [line for line, _, _ in above[: header.rows.start]]
+    layout = _Layout(header.cells, [cells for _, cells, _ in above], body, clues, empty)
+    data = (row for row in head if not above or row[0] > above[-1][0])
+    for line, cells, size in chain(data, rows):
+        if layout.is_ordinary(cells):
+            yield line, dict(zip(layout.names, cells, strict=True)), size
+        elif layout.is_furniture(cells):
+            skipped.append(line)
+        # In a table of one column an empty row is an empty review; in others it is spacing.
+        elif len(layout.names) == 1 or filled(cells):
+            yield line, layout.fitted(cells, line), size
 
 
-def workbook_rows(stream: Stream, column: str | None) -> Iterator[Row]:
-    """Every visible sheet that has a review column, in order."""
-    from openpyxl import load_workbook
+class _Layout:
+    """What a table's first rows say of the others."""
 
-    with warnings.catch_warnings(action="ignore"):  # about styles, which exports often lack
-        workbook = load_workbook(stream.random_access(), read_only=True, data_only=True)
-    with closing(workbook):
-        visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-        sheets = [
-            sheet
-            for sheet in visible
-            if _header_index(list(islice(_sheet_cells(sheet), HEAD_LINES)), column) is not None
-        ]
-        if sheets and len(visible) > 1:
-            logger.info("Reading the sheets %s", ", ".join(sheet.title for sheet in sheets))
-        for sheet in sheets or visible:
-            yield from _table_rows(_sheet_cells(sheet), column, padded=True)
+    def __init__(
+        self, header: list[Any], above: list[Any], body: list[Any], clues: Clues, empty: str | None
+    ) -> None:
+        self._clues, self._empty = clues, empty
+        self.width = len(header) or max(map(len, body))
+        while header and is_blank(header[-1]):  # separators that end every line
+            header = header[:-1]
+        self.names = unique_names(header or ([None] * self.width if self.width > 1 else ["text"]))
+        self._header, self._above = _texts(header), [_texts(row) for row in above]
+        self._numbers = number_columns(body)
+        self._known = {
+            mark + text for row in self._above for text in row for mark in ("", "\ufeff")
+        }
+
+    def is_ordinary(self, cells: list[Any]) -> bool:
+        """A quick test that nearly every row passes."""
+        if len(cells) != len(self.names) or not (first := cells[0]):
+            return False
+        if type(first) is str and (first in self._known or first.isspace() or _FOOTER.match(first)):
+            return False
+        return len(cells) == 1 or (bool(cells[1] or cells[-1]) and cells[1] not in self._known)
+
+    def is_furniture(self, cells: list[Any]) -> bool:
+        """A footer, or the titles and header of another file that was joined to the first."""
+        if not (texts := _texts(cells)):
+            return False
+        if texts in self._above:
+            return True
+        if len(cells) == len(self.names) == len(texts) and sorted(texts) == sorted(self._header):
+            self.names = unique_names(texts)
+            return True
+        is_alone = len(texts) == 1 < len(self.names)
+        # In a sheet, unlike in separated text, this cannot be the rest of a broken line.
+        is_misplaced = self._empty is None and 0 in self._numbers and texts[0] == cells[0]
+        is_note = is_alone and (_NOTE.match(texts[0]) or (is_misplaced and not is_number(cells[0])))
+        return bool(is_note or _FOOTER.match(texts[0])) and not any(map(self._clues.judges, cells))
+
+    def fitted(self, cells: list[Any], line: int) -> dict[str, Any]:
+        """A row may leave out its last cells, unless that looks like a broken line."""
+        count, is_sheet = len(self.names), self._empty is None
+        is_too_long = len(cells) > max(count, self.width) and bool(filled(cells[count:]))
+        is_broken = len(cells) < count and not (
+            len(cells) > 1
+            and any(place < len(cells) for place in self._numbers)
+            and all(is_number(cells[n]) for n in self._numbers if n < len(cells) and cells[n])
+        )
+        if not is_sheet and (is_too_long or is_broken):
+            cause = f"{len(cells)} cell{'s' * (len(cells) > 1)} where the table has {count}"
+            raise BadRowError(
+                line, f"{cause}; quote any cell with a separator, quote or line break"
+            )
+        if filled(cells[count:]):
+            self.names = unique_names([*self.names, *[None] * (len(cells) - count)])
+        return dict(zip(self.names, chain(cells, [self._empty] * count), strict=False))
 
 
-def _sheet_cells(sheet: Any) -> Iterator[Cells]:
-    sheet.reset_dimensions()  # exports often state a size that would cut rows off
-    for line, cells in enumerate(sheet.iter_rows(), 1):
-        values = [_shown(cell) for cell in cells]
-        while values and values[-1] is None:
-            values.pop()
-        yield line, values
-
-
-def _shown(cell: Any) -> Any:
-    value = cell.value
-    if type(value) is int and re.fullmatch("00+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    if isinstance(value, str) and "_x" in value:
-        from openpyxl.utils.escape import unescape
-
-        return unescape(value)
-    return value
+def _texts(cells: Sequence[Any]) -> list[str]:
+    # A byte-order mark stays at the start of each file that was joined.
+    return [str(cell).removeprefix("\ufeff").strip('"') for cell in filled(cells)]

@@ -3,22 +3,21 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from pingxi.errors import PingxiError
 from pingxi.files.output import check_not_input, json_line, open_output
-from pingxi.files.reading import ReviewFile
-from pingxi.files.rows import Row, with_added
+from pingxi.files.reading import ReviewFile, Reviews, name_of
+from pingxi.files.rows import with_added
+from pingxi.files.spreadsheets import flat_rows, write_csv, write_xlsx
 from pingxi.files.streams import STANDARD_STREAM, open_stream
+from pingxi.inference.answers import Runs, answered, with_first_column
 from pingxi.inference.extractor import Extractor
 from pingxi.inference.journal import open_journal
-
-Runs = Iterator[tuple[list[Row], list[Any]]]
 
 OUTPUT_FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet")
 _TABULAR = ("csv", "xlsx", "parquet")
@@ -39,22 +38,24 @@ def extract_file(
     *,
     written_as: str | None = None,
     on_read: Callable[[int], None] | None = None,
-) -> None:
-    """If the run is killed, the same call takes up its answers again."""
+) -> str:
+    """Gives the line that says what was read. If the run is stopped, the same call resumes it."""
     check_not_input(output, source.path)
     written_as = written_as or output_format(output)
     with ExitStack() as stack:
         if written_as in _TABULAR and not source.path.is_file():
-            source = replace(source, path=_copy_of(source.path, stack))
+            source = replace(source, path=_copy_of(source.path, stack), name=name_of(source.path))
         if output != STANDARD_STREAM and (output.is_file() or not output.exists()):
             extractor = stack.enter_context(open_journal(output)).remembering(extractor)
-        runs = extractor.stream(stack.enter_context(source.open(on_read)), attrgetter("text"))
+        reviews = stack.enter_context(source.open(extractor.judge, on_read, quiet=True))
+        runs = answered(extractor, reviews)
         stack.callback(runs.close)  # before the journal, which its threads write to
         file = stack.enter_context(open_output(output))
         if written_as in _TABULAR:
-            _write_table(file, runs, source, extractor.field, written_as)
+            _write_table(file, runs, source, extractor, written_as)
         else:
             _write_json(file, runs, extractor.field, as_list=written_as == "json")
+    return str(reviews)
 
 
 def _copy_of(pipe: Path, stack: ExitStack) -> Path:
@@ -77,27 +78,34 @@ def _write_json(file: BinaryIO, runs: Runs, field: str, *, as_list: bool) -> Non
     file.write(b"]\n" if as_list else b"")
 
 
-def _write_table(file: BinaryIO, runs: Runs, source: ReviewFile, field: str, kind: str) -> None:
+def _write_table(
+    file: BinaryIO, runs: Runs, source: ReviewFile, extractor: Extractor, kind: str
+) -> None:
+    with source.open(extractor.judge, quiet=True) as reviews:
+        if kind == "parquet":
+            schema = _schema(source, reviews)
+        else:
+            names = list({name: None for row in reviews for name in row.columns})
+    field, columns = extractor.field, reviews.review_columns
     if kind == "parquet":
         from pingxi.files.arrow import write_parquet
 
-        write_parquet(file, runs, _schema(source), field)
-        return
-    from pingxi.files.spreadsheets import flat_rows, write_csv, write_xlsx
+        named = (list(with_first_column(zip(*run, strict=True), columns)) for run in runs)
+        write_parquet(file, named, schema, field, len(columns) > 1)
+    else:
+        pairs = with_first_column(
+            (pair for run in runs for pair in zip(*run, strict=True)), columns
+        )
+        rows = flat_rows(pairs, names, field, len(columns) > 1)
+        (write_csv if kind == "csv" else write_xlsx)(file, rows)
 
-    with source.open() as rows:
-        names = list({name: None for row in rows for name in row.columns})
-    answered = (pair for run in runs for pair in zip(*run, strict=True))
-    (write_csv if kind == "csv" else write_xlsx)(file, flat_rows(answered, names, field))
 
-
-def _schema(source: ReviewFile) -> Any:
+def _schema(source: ReviewFile, reviews: Reviews) -> Any:
     from pyarrow import parquet
 
     from pingxi.files.arrow import infer_schema
 
-    with source.open() as rows:
-        inferred = infer_schema(rows)
+    inferred = infer_schema(reviews)
     with open_stream(source.path) as (stream, _):
         is_parquet = stream.head.startswith(b"PAR1")
         return parquet.read_schema(stream.random_access()) if is_parquet else inferred

@@ -4,14 +4,13 @@ import hashlib
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pingxi.errors import PingxiError
-from pingxi.files.output import json_line
+from pingxi.files.output import json_line, sole_writer
 from pingxi.inference.extractor import Extractor
 
 _KEY_LENGTH = 64
@@ -39,35 +38,43 @@ class Journal:
 
     def remembering(self, extractor: Extractor) -> Extractor:
         def backend(texts: Sequence[str]) -> list[Any]:
-            key = hashlib.sha256(json_line([extractor.identity, texts])).hexdigest().encode()
-            return self._recall(key, lambda: extractor.backend(texts))
+            question = [extractor.identity, texts]
+            if (answers := self.get(question)) is None:
+                self.put(question, answers := extractor.backend(texts))
+            return list(answers)
 
         return replace(extractor, backend=backend)
 
-    def _recall(self, key: bytes, compute: Callable[[], list[Any]]) -> list[Any]:
-        if key in self._offsets:
-            with self._lock:
-                self._file.seek(self._offsets[key] + _KEY_LENGTH)
-                return list(json.loads(self._file.readline()))
-        answers = compute()
-        line = key + json_line(answers)
+    def get(self, question: Any) -> Any:
+        """What an earlier run put for this JSON value, or ``None``."""
+        if not self._offsets or (offset := self._offsets.get(_key(question))) is None:
+            return None
+        with self._lock:
+            self._file.seek(offset + _KEY_LENGTH)
+            return json.loads(self._file.readline())
+
+    def put(self, question: Any, answer: Any) -> None:
+        line = _key(question) + json_line(answer)
         with self._lock:
             self._file.write(line)
             self._file.flush()
-        return answers
+
+
+def _key(question: Any) -> bytes:
+    return hashlib.sha256(json_line(question)).hexdigest().encode()
 
 
 @contextmanager
-def open_journal(output: Path, *, kept_on_refusal: bool = False) -> Iterator[Journal]:
-    """Kept as ``OUTPUT.resume`` until the run ends well, or its input is refused."""
+def open_journal(output: Path) -> Iterator[Journal]:
+    """Kept as ``OUTPUT.resume`` until the run ends well, so a mended input goes on from there."""
     path = output.with_name(f"{output.name}.resume")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch(0o600)
-    try:
-        with path.open("a+b") as file:
-            yield Journal(file)
-    except BaseException as error:
-        if not path.stat().st_size or (isinstance(error, PingxiError) and not kept_on_refusal):
-            path.unlink()
-        raise
-    path.unlink(missing_ok=True)
+    with sole_writer(output):
+        path.touch(0o600)
+        try:
+            with path.open("a+b") as file:
+                yield Journal(file)
+        except BaseException:
+            if not path.stat().st_size:
+                path.unlink()
+            raise
+        path.unlink(missing_ok=True)

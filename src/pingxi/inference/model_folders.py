@@ -34,7 +34,9 @@ def _looks_like_hub_id(model: str | Path) -> bool:
 def _download(repository: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    with reported_as(f"{repository} is not a folder, and could not be fetched from the Hub"):
+    mirror = "where it is blocked, set HF_ENDPOINT to a mirror"
+    failure = f"{repository} is not a folder, and could not be fetched from the Hub ({mirror})"
+    with reported_as(failure):
         # Never the repository's code: pingxi runs its own.
         patterns = ["*.json", "*.txt", "*.safetensors", ONNX_FILE]
         return Path(snapshot_download(repository, allow_patterns=patterns))

@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification,
 
 from pingxi.errors import PingxiError, reported_as
 from pingxi.files.parses import read_parses
+from pingxi.inference.cores import core_count
 from pingxi.modeling.base import PingxiConfig
 from pingxi.modeling.token_tagging import is_token_tagger, tag_opinions
 
@@ -38,13 +39,18 @@ def predict(model: Any, tokenizer: Any, texts: Sequence[str]) -> list[Any]:
 
 class TorchBackend:
     def __init__(
-        self, folder: Path, changes: dict[str, Any], parses: str | Path | None, threads: int | None
+        self,
+        folder: Path,
+        changes: dict[str, Any],
+        parses: str | Path | None,
+        threads: int | None,
+        gpu: bool = True,
     ) -> None:
         self.model, self.tokenizer = load_model(folder)
         self.model.config.update(changes)
-        self.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-        if threads:
-            torch.set_num_threads(threads)
+        if gpu:
+            self.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        torch.set_num_threads(threads or min(torch.get_num_threads(), core_count()))
         if parses is not None:
             if not hasattr(self.tokenizer, "ready_parses"):
                 raise PingxiError(f"only an og-att model takes parses, and {folder} is not one")

@@ -12,7 +12,7 @@ from pingxi.labelling.regions import Region, from_regions, from_utf16, to_region
 from pingxi.modeling.records import Opinion
 
 
-def to_task(text: str, opinions: list[Opinion], certainty: float) -> dict[str, Any]:
+def to_task(text: str, opinions: list[Opinion], certainty: float | None) -> dict[str, Any]:
     regions, links = to_regions(opinion | {"point": None} for opinion in opinions)
     entities = [
         {
@@ -24,7 +24,8 @@ def to_task(text: str, opinions: list[Opinion], certainty: float) -> dict[str, A
         for index, (start, end, label, category, _) in enumerate(regions)
     ]
     relations = [{"from_id": one, "to_id": other, "type": "opinion"} for one, other in links]
-    return {"text": text, "entities": entities, "relations": relations, "certainty": certainty}
+    task = {"text": text, "entities": entities, "relations": relations}
+    return task if certainty is None else task | {"certainty": certainty}
 
 
 def read_opinions(row: Row) -> list[Opinion]:

@@ -30,7 +30,7 @@ def labelling_config(categories: Sequence[str]) -> str:
     return ElementTree.tostring(view, encoding="unicode") + "\n"
 
 
-def to_task(text: str, opinions: list[Opinion], certainty: float) -> dict[str, Any]:
+def to_task(text: str, opinions: list[Opinion], certainty: float | None) -> dict[str, Any]:
     regions, links = to_regions(opinions)
     result: list[dict[str, Any]] = []
     for index, (start, end, label, category, point) in enumerate(regions):
@@ -47,7 +47,8 @@ def to_task(text: str, opinions: list[Opinion], certainty: float) -> dict[str, A
         {"type": "relation", "from_id": f"r{one}", "to_id": f"r{other}", "direction": "right"}
         for one, other in links
     ]
-    prediction = {"model_version": "pingxi", "score": certainty, "result": result}
+    score = {} if certainty is None else {"score": certainty}
+    prediction = {"model_version": "pingxi", **score, "result": result}
     return {"data": {"text": text}, "predictions": [prediction]}
 
 

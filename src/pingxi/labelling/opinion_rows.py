@@ -5,8 +5,9 @@ from typing import Any
 
 from pingxi.data_scripts.placing import place_pair
 from pingxi.files.rows import Row, preferred_column
-from pingxi.files.spreadsheets import REVIEW_NUMBER, unguarded
+from pingxi.files.spreadsheets import REVIEW_COLUMN, REVIEW_NUMBER, unguarded
 from pingxi.labelling.polarities import Polarities
+from pingxi.labelling.review_parts import part_for, with_column
 from pingxi.modeling.points import typed_point
 from pingxi.modeling.records import UNPLACED, Opinion, Span, opinion_of, span_of
 
@@ -29,11 +30,18 @@ def find_column(names: Collection[str], role: str) -> str | None:
     return preferred_column(names, COLUMNS[role])
 
 
+def is_label_column(name: str) -> bool:
+    return any(find_column([name], role) for role in COLUMNS)
+
+
 def group_by_review(rows: Iterable[Row]) -> Iterator[list[Row]]:
     """Runs of rows about one review. An empty review cell, as under a merged one, continues it."""
     group: list[Row] = []
     for row in rows:
-        row = row._replace(text=unguarded(row.text))
+        if row.parts:
+            row = row.with_parts({name: unguarded(text) for name, text in row.parts.items()})
+        else:
+            row = row._replace(text=unguarded(row.text))
         if group and (
             row.columns.get(REVIEW_NUMBER) != group[0].columns.get(REVIEW_NUMBER)
             or row.text not in ("", group[0].text)
@@ -56,6 +64,16 @@ class OpinionRows:
     def _cell(self, row: Row, role: str) -> str:
         value = row.columns.get(self._names[role] or "")
         return "" if value is None else unguarded(str(value)).strip()
+
+    def read_in(
+        self, row: Row, review: Row, earlier: Sequence[Opinion]
+    ) -> tuple[Row, Opinion | None]:
+        """As ``read``, in whichever of the review's parts the row is about."""
+        words = (self._cell(row, role) for role in ("target", "expression"))
+        review, column = part_for(review, row.columns.get(REVIEW_COLUMN) or None, words)
+        alike = [opinion for opinion in earlier if opinion.get("column") == column]
+        opinion = self.read(row, review.text_of({"column": column}), alike)
+        return review, opinion and with_column(opinion, column)
 
     def read(self, row: Row, text: str, earlier: Sequence[Opinion]) -> Opinion | None:
         """``None`` for a row that only says that its review has no opinion."""

@@ -4,22 +4,32 @@ from typing import Any
 
 from pingxi.files.rows import Row
 from pingxi.labelling.polarities import Polarities
+from pingxi.labelling.review_parts import part_for, with_column, with_columns_of
 from pingxi.modeling.records import Opinion, Span, opinion_of, span_of
 
 _polarity = Polarities(["in words"])
 
 
-def read_opinions(row: Row) -> list[Opinion]:
-    """A record's opinions, each checked against its text."""
-    opinions = row.columns.get("opinions")
-    if not isinstance(opinions, list):
+def read_row(row: Row) -> tuple[Row, list[Opinion]]:
+    """A record's opinions, each checked against its text, and the row with the parts they name."""
+    labels = row.columns.get("opinions")
+    if not isinstance(labels, list):
         raise ValueError('there is no list of "opinions" (write [] for none)')
-    return [_opinion(label, row.text) for label in opinions]
-
-
-def _opinion(label: Any, text: str) -> Opinion:
-    if not isinstance(label, dict):
+    if not all(isinstance(label, dict) for label in labels):
         raise ValueError("an opinion must be an object")
+    if row.parts is None and not any(label.get("column") for label in labels):
+        return row, [_opinion(label, row.text) for label in labels]
+    opinions = []
+    for label in labels:
+        spans = (label.get(role) for role in ("target", "expression"))
+        words = (str(span.get("text")) for span in spans if isinstance(span, dict))
+        row, column = part_for(row, label.get("column"), words)
+        text = row.text_of({"column": column})
+        opinions.append(with_column(_opinion(label, text), column))
+    return row, with_columns_of(row, opinions)
+
+
+def _opinion(label: dict[str, Any], text: str) -> Opinion:
     target, expression = (_span(label.get(role), role, text) for role in ("target", "expression"))
     category, point, score = (label.get(field) for field in ("category", "point", "score"))
     if not (target or expression):

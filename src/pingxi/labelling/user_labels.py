@@ -4,20 +4,20 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
 from pingxi.files.output import whole_characters
-from pingxi.files.reading import open_reviews
-from pingxi.files.rows import BadRowError, Row
+from pingxi.files.reading import Columns, open_reviews
+from pingxi.files.rows import BadRowError, Row, named_column
+from pingxi.inference.loading import judge
 from pingxi.labelling import doccano, label_studio, record_lines
-from pingxi.labelling.opinion_rows import OpinionRows, find_column, group_by_review
+from pingxi.labelling.opinion_rows import OpinionRows, find_column, group_by_review, is_label_column
 from pingxi.labelling.polarities import Polarities
+from pingxi.labelling.review_parts import records_of, with_columns_of
 from pingxi.modeling.records import Opinion, Record, reading_order
 
-_LAYOUTS: dict[str, Callable[[Row], list[Opinion] | None]] = {
-    "opinions": record_lines.read_opinions,
+_TOOLS: dict[str, Callable[[Row], list[Opinion] | None]] = {
     "annotations": label_studio.read_opinions,
     "predictions": label_studio.read_opinions,
     "entities": doccano.read_opinions,
@@ -49,18 +49,24 @@ class _Faults:
             raise BadRowError(line, cause + more)
 
 
-def read_labelled(path: Path, column: str | None = None, field: str = "opinions") -> list[Record]:
+def read_labelled(
+    source: Any, column: Columns = None, field: str = "opinions", encoding: str | None = None
+) -> list[Record]:
     """Every review, with its ``field`` checked. Only ``aspects`` and ``text`` need no labels."""
     faults = _Faults()
-    with open_reviews(path, column=column) as stream:
-        rows = list(stream)
+    with open_reviews(
+        source, judge, column=column, encoding=encoding, ignored=is_label_column
+    ) as reviews:
+        rows = list(reviews)
         if not rows:
             return []
         reader = _opinions if field == "opinions" else _review_labels
         records = list(reader(rows, field, faults))
         faults.check()
     if not records:
-        raise PingxiError(f"{path} has no task that was submitted: label some, then export as JSON")
+        raise PingxiError(
+            f"{reviews.name} has no task that was submitted: label some, then export as JSON"
+        )
     whole: list[Record] = whole_characters(records)
     return whole
 
@@ -71,7 +77,12 @@ def _opinions(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
     if has_spans and not isinstance(names.get("opinions"), list):
         yield from _from_spreadsheet(rows, faults)
         return
-    read = next((reader for key, reader in _LAYOUTS.items() if key in names), None)
+    if "opinions" in names:
+        for row in rows:
+            with faults.noted(row):
+                yield from records_of(*record_lines.read_row(row))
+        return
+    read = next((reader for key, reader in _TOOLS.items() if key in names), None)
     if read is None:
         raise BadRowError(
             rows[0].line,
@@ -80,6 +91,7 @@ def _opinions(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
         )
     skipped = 0
     for row in rows:
+        row = _as_shown(row)
         with faults.noted(row):
             if (opinions := read(row)) is None:
                 skipped += 1
@@ -89,23 +101,37 @@ def _opinions(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
         logger.warning("%d tasks were skipped or never submitted, and are left out", skipped)
 
 
+def _as_shown(row: Row) -> Row:
+    """A labelling tool shows one text, whatever else its task holds."""
+    if row.parts is None:
+        return row
+    return Row(
+        row.line, row.parts[named_column(row.parts, "text") or next(iter(row.parts))], row.columns
+    )
+
+
 def _from_spreadsheet(rows: list[Row], faults: _Faults) -> Iterator[Record]:
     """Rows about one text are gathered wherever they stand, since people sort their sheets."""
     sheet = OpinionRows(rows)
-    by_text: dict[str, list[Opinion]] = {}
+    by_text: dict[str, tuple[Row, list[Opinion]]] = {}
     for group in group_by_review(rows):
         text = group[0].text
-        opinions = by_text.setdefault(text, [])
+        review, opinions = by_text.get(text, (group[0], []))
         for row in group:
             with faults.noted(row):
-                if (opinion := sheet.read(row, text, opinions)) and opinion not in opinions:
+                review, opinion = sheet.read_in(row, review, opinions)
+                if opinion and opinion not in opinions:
                     opinions.append(opinion)
-    for text, opinions in by_text.items():
-        yield {"text": text, "opinions": sorted(opinions, key=reading_order)}
+        by_text[text] = review, opinions
+    for review, opinions in by_text.values():
+        yield from records_of(review, with_columns_of(review, sorted(opinions, key=reading_order)))
 
 
 def _review_labels(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
-    name = None if field == "text" else find_column(rows[0].columns, field)
+    if field == "text":
+        yield from (record for row in rows for record in records_of(row, []))
+        return
+    name = find_column(rows[0].columns, field)
     if name is None and field == "sentiment":
         raise BadRowError(rows[0].line, "no labels found: add a column named sentiment or label")
     values: list[Any] = [row.columns.get(name or "") for row in rows]

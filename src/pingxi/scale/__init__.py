@@ -1,41 +1,56 @@
 """Run a model over a ``datasets`` or Ray dataset, in as many processes as it has."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pyarrow as pa
 
-from pingxi.errors import PingxiError
 from pingxi.files.arrow import with_answers
-from pingxi.files.rows import BadRowError, review_column, review_text
-from pingxi.scale.workers import portable, worker_extractor
+from pingxi.files.clues import SAMPLE_ROWS
+from pingxi.files.reading import Columns, open_reviews
+from pingxi.inference.answers import answered
+from pingxi.inference.loading import judge, loader
 
 
 class TableExtractor:
-    """Adds the answers to an Arrow table. Only the model's name travels to other processes."""
+    """Adds the answers to an Arrow table.
 
-    def __init__(self, column: str | None = None, **options: Any) -> None:
-        self.column, self.options = column, portable(options)
+    Only the model's name travels to other processes. It is not loaded here, since a process that
+    has started CUDA cannot fork.
+    """
+
+    def __init__(self, columns: list[str], options: dict[str, Any]) -> None:
+        self.columns, self.load = columns, loader(options)
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        extractor = worker_extractor(**self.options)
-        try:
-            values = table[review_column(table.column_names, self.column, 1)].to_pylist()
-            texts = [review_text(value, row) for row, value in enumerate(values, 1)]
-        except BadRowError as error:
-            raise PingxiError(f"a batch's row {error}") from None
-        return with_answers(table, extractor.field, extractor.extract(texts))
+        extractor, own = self.load(), {name.partition(".")[0] for name in self.columns}
+        rows = table.select([n for n in table.column_names if n in own or n in self.columns])
+        with open_reviews(rows.to_pylist(), judge, column=self.columns, quiet=True) as reviews:
+            answers = [answer for _, run in answered(extractor, iter(reviews)) for answer in run]
+        return with_answers(table, extractor.field, answers, len(self.columns) > 1)
+
+
+def _review_columns(first_rows: Callable[[], Iterable[Any]], column: Columns) -> list[str]:
+    """Found once, so that every batch is read alike."""
+    if column:
+        return [column] if isinstance(column, str) else list(column)
+    with open_reviews(first_rows(), judge) as reviews:
+        return reviews.review_columns
 
 
 def map_dataset(
-    dataset: Any, *, column: str | None = None, num_proc: int | None = None, **options: Any
+    dataset: Any, *, column: Columns = None, num_proc: int | None = None, **options: Any
 ) -> Any:
     """A ``datasets.Dataset`` with the answers added. ``options`` are those of ``pingxi.load``."""
-    extract = TableExtractor(column, **{"threads": 1 if num_proc else None} | options)
     table = dataset.with_format("arrow")
+    columns = _review_columns(lambda: table[:SAMPLE_ROWS].to_pylist(), column)
+    extract = TableExtractor(columns, {"threads": 1 if num_proc else None} | options)
     return table.map(extract, batched=True, batch_size=4096, num_proc=num_proc).with_format(None)
 
 
-def map_ray(dataset: Any, *, column: str | None = None, gpus: float = 0, **options: Any) -> Any:
+def map_ray(dataset: Any, *, column: Columns = None, gpus: float = 0, **options: Any) -> Any:
     """A Ray dataset with the answers added. ``gpus`` is how many each task reserves."""
-    extract = TableExtractor(column, **{"threads": 1} | options)
+    columns = _review_columns(lambda: dataset.take(SAMPLE_ROWS), column)
+    # Ray leaves every GPU visible to a task that reserves none.
+    extract = TableExtractor(columns, {"threads": 1, "gpu": gpus > 0} | options)
     return dataset.map_batches(extract, batch_format="pyarrow", batch_size=4096, num_gpus=gpus)

@@ -1,5 +1,6 @@
 """Extract from a folder of files into a folder of files, here or on a Ray cluster."""
 
+import logging
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,10 +9,11 @@ from typing import Any
 
 from pingxi.errors import PingxiError, needs_extra
 from pingxi.files.reading import ReviewFile
-from pingxi.files.streams import STANDARD_STREAM
+from pingxi.files.streams import STANDARD_STREAM, is_litter
 from pingxi.inference.file_to_file import OUTPUT_FORMATS, extract_file
-from pingxi.inference.loading import load
-from pingxi.scale.workers import portable, worker_extractor
+from pingxi.inference.loading import load, loader
+
+logger = logging.getLogger(__name__)
 
 
 def extract_shards(
@@ -29,30 +31,35 @@ def extract_shards(
         raise PingxiError(f"give -o a folder outside {source.path}, for an output file per input")
     if kind not in OUTPUT_FORMATS:
         raise PingxiError(f"tasks for {kind} are made from one file, not from a folder")
-    # Spark and Office leave files such as _SUCCESS and ~$a.xlsx beside the data.
     found = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    names = [str(n) for n in found if not any(part[0] in "._~" for part in n.parts)]
+    names = [name for name in map(str, found) if not is_litter(name)]
     if not names:
         raise PingxiError(f"{source.path} holds no files")
-    worker_options = portable(options | {"threads": 1 if on_ray else None})
+    gpu = on_ray and _start_ray(options)
+    on_workers = {"threads": options.get("threads") or 1, "gpu": gpu} if on_ray else {}
+    load_model = loader(options | on_workers)
+    if not on_ray:
+        load_model()  # a wrong model is one message, and not one for each file
 
     def extract_shard(task: dict[str, str]) -> dict[str, str]:
         shard = replace(source, path=folder / task["name"])
         try:
-            extractor = worker_extractor(**worker_options)
-            extract_file(extractor, shard, destination / f"{task['name']}.{kind}")
+            read = extract_file(load_model(), shard, destination / f"{task['name']}.{kind}")
         except (PingxiError, OSError) as error:
-            return {"fault": str(error)}
-        return {"fault": ""}
+            return {"read": "", "fault": str(error)}
+        return {"read": read, "fault": ""}
 
     tasks = [{"name": name} for name in names]
-    results = _on_ray(extract_shard, tasks, options) if on_ray else map(extract_shard, tasks)
-    if faults := sorted(filter(None, (result["fault"] for result in results))):
-        raise PingxiError(f"{len(faults)} of {len(tasks)} files have no output. {faults[0]}")
+    faults = []
+    for result in _on_ray(extract_shard, tasks, gpu) if on_ray else map(extract_shard, tasks):
+        logger.info("%s", result["read"] or result["fault"])
+        faults += [result["fault"]] if result["fault"] else []
+    if faults:
+        raise PingxiError(f"{len(faults)} of {len(tasks)} files have no output. {min(faults)}")
 
 
-def _on_ray(work: Callable[[Any], Any], tasks: list[Any], options: dict[str, Any]) -> list[Any]:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+def _start_ray(options: dict[str, Any]) -> bool:
+    """Whether each task should reserve a GPU."""
     with needs_extra("ray", "--ray"):
         import ray
 
@@ -61,6 +68,11 @@ def _on_ray(work: Callable[[Any], Any], tasks: list[Any], options: dict[str, Any
             ray.init()
         else:
             ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1")
-    wants_gpu = load(**options).runtime == "torch" and "GPU" in ray.cluster_resources()
+    return load(**options).runtime == "torch" and "GPU" in ray.cluster_resources()
+
+
+def _on_ray(work: Callable[[Any], Any], tasks: list[Any], gpu: bool) -> list[Any]:
+    import ray
+
     shards = ray.data.from_items(tasks, override_num_blocks=len(tasks))
-    return list(shards.map(work, num_gpus=int(wants_gpu)).take_all())
+    return list(shards.map(work, num_gpus=int(gpu)).take_all())
