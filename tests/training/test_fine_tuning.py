@@ -11,6 +11,7 @@ import pingxi
 from pingxi.labelled import from_records
 from pingxi.modeling.records import opinion_of, span_of
 from pingxi.training import assessment
+from pingxi.training.rehearsal import Rehearsal
 from pingxi.training.schemes import choose_categories, choose_points
 
 KNOWN = ["price", "service"]
@@ -101,3 +102,13 @@ def test_an_interval_narrows_with_more_reviews():
 def test_a_model_that_learned_nothing_is_said_to_have():
     training = {"data": {"dev": {"reviews": 99}}, "dev": {}, "dev_f1": 0.0, "dev_f1_before": None}
     assert "learned next to nothing" in assessment.remarks(training)[-1]
+
+
+def test_labels_to_another_convention_are_not_fought_by_rehearsal():
+    rehearsal, labelled = Rehearsal(str(pingxi.BUNDLED_MODEL), (1, 0), (), 50), invented_records(40)
+    assert rehearsal.suits(labelled)
+    for record in labelled:
+        for opinion in record["opinions"]:
+            own = opinion["expression"]
+            opinion["expression"] = span_of(record["text"], own["start"] + 1, own["end"])
+    assert not rehearsal.suits(labelled)

@@ -3,7 +3,7 @@
 import argparse
 
 from pingxi.commands import add_training_arguments, training_options
-from pingxi.commands.train import print_outcome
+from pingxi.commands.train import add_teacher_labelled_argument, print_outcome
 from pingxi.errors import needs_extra
 
 
@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--teacher", action="append", required=True, help="a folder or a Hub id; repeatable"
     )
     add_training_arguments(parser)
+    add_teacher_labelled_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -22,6 +23,6 @@ def run(arguments: argparse.Namespace) -> None:
         from pingxi.training.run import Plan
 
     plan = Plan(**training_options(arguments))
-    plan = plan.with_data(arguments.train, dev=arguments.dev, column=arguments.column)
+    plan = plan.with_data(arguments.train, arguments.teacher_labelled, arguments.dev, arguments.column)
     reviews = load_labelled(arguments.reviews, arguments.column, "text")
     print_outcome(distill(plan, reviews, arguments.teacher, arguments.output), arguments.output)

@@ -13,6 +13,11 @@ from pingxi.training.recipes import recipe_names
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--recipe", choices=recipe_names(), default="opinion")
     add_training_arguments(parser)
+    add_teacher_labelled_argument(parser)
+    parser.add_argument("--folds", type=int, help="cross-validate the first --train in this many")
+
+
+def add_teacher_labelled_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--teacher-labelled",
         action="append",
@@ -20,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DATA",
         help="records labelled by another model, whose scores become soft labels; repeatable",
     )
-    parser.add_argument("--folds", type=int, help="cross-validate the first --train in this many")
 
 
 def run(arguments: argparse.Namespace) -> None:

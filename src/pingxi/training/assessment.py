@@ -105,6 +105,11 @@ def _schemes(training: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _kept(training: Mapping[str, Any]) -> Iterator[str]:
+    if training.get("rehearsed") is False:
+        yield (
+            "The labels mark opinions in another way than the base does. So the model learned that "
+            "way, and did not rehearse the base's."
+        )
     if kept := training.get("kept"):
         figures = ", ".join(f"{f1:.1f} ({_LEVEL_NAMES[level]})" for level, f1 in kept["f1"].items())
         yield (

@@ -15,6 +15,7 @@ from pingxi.labelled import Labelled, from_records
 from pingxi.modeling.records import Opinion, opinion_of, reading_order, spans_in
 from pingxi.training.bases import public_name
 from pingxi.training.run import Plan, check_output, train
+from pingxi.training.schemes import UNNAMED
 
 _TEACHER_FLOOR = 0.1
 _KEPT_FLOOR = 0.2
@@ -26,15 +27,23 @@ def distill(plan: Plan, reviews: Labelled, teachers: Sequence[str], output: Path
     check_output(output)
     held_out = set(plan.dev.texts if plan.dev else ())
     texts = [text for text in dict.fromkeys(reviews.texts) if text.strip() and text not in held_out]
-    with open_journal(output.resolve(), kept_on_refusal=True) as journal:
+    with open_journal(output.resolve()) as journal:
         answers = [_answers(teacher, texts, journal) for teacher in teachers]
-        records = [
+        records: list[Any] = [
             {"text": text, "opinions": average(opinions)}
             for text, *opinions in zip(texts, *answers, strict=True)
         ]
+        _mark_unnamed([opinion for record in records for opinion in record["opinions"]])
         name = f"{reviews.name}, by {' and '.join(map(public_name, teachers))}"
         taught = replace(from_records(name, records), corpus=reviews.corpus)
-        return train(replace(plan, teacher_labelled=[taught]), output)
+        return train(replace(plan, teacher_labelled=[taught, *plan.teacher_labelled]), output)
+
+
+def _mark_unnamed(opinions: list[Opinion]) -> None:
+    """Where teachers that know points name none, the student learns to name none."""
+    if any(opinion["point"] for opinion in opinions):
+        for opinion in opinions:
+            opinion["point"] = opinion["point"] or UNNAMED
 
 
 def _answers(teacher: str, texts: list[str], journal: Journal) -> list[list[Opinion]]:

@@ -10,11 +10,17 @@ from typing import Any
 from pingxi.data_scripts.corpus import hash_split, whole_records, written
 from pingxi.inference.extractor import Extractor
 from pingxi.inference.loading import load
-from pingxi.metrics.exact import exact_score, labelled_levels
+from pingxi.metrics.exact import exact_score, labelled_levels, unmatched
 from pingxi.modeling.records import Opinion, Record
 from pingxi.training.calibration import calibrated, uncalibrated
+from pingxi.training.schemes import UNNAMED
 
 _RAW_FLOOR = 0.2
+_SURE = 0.8
+# Labels to the base's convention confirm over 80% of its sure answers, even in a new trade.
+# Those of public corpora, which cut spans in other ways, confirm under 75%.
+_CONFIRMED_SHARE = 0.78
+_ENOUGH_SURE_ANSWERS = 10
 _KEPT_LEVELS = ("triplet", "triplet_category", "point")
 
 
@@ -35,11 +41,22 @@ class Rehearsal:
     def _doubting(self) -> Extractor:
         return load(self._base, threshold=calibrated(_RAW_FLOOR, self._calibration))
 
+    def suits(self, labelled: Sequence[Record]) -> bool:
+        """Whether the labels follow the base's convention. If not, its answers would fight them."""
+        sure = wrong = 0
+        answers = self._doubting.extract([record["text"] for record in labelled])
+        for record, found in zip(labelled, answers, strict=True):
+            own = [opinion for opinion in found if opinion["score"] >= _SURE]
+            sure += len(own)
+            wrong += len(unmatched(own, record["opinions"], "pair", "offsets"))
+        return sure < _ENOUGH_SURE_ANSWERS or 1 - wrong / sure >= _CONFIRMED_SHARE
+
     def records(self) -> list[Record]:
         """Scored as the base scores before calibration, so that its calibration goes on holding."""
         replaced = {name: None for name in ("category", "point") if name not in self._extended}
         answers = self._doubting.extract(self._rehearsed)
         for opinion in (opinion for opinions in answers for opinion in opinions):
+            opinion["point"] = opinion["point"] or UNNAMED
             opinion.update(replaced, score=uncalibrated(opinion["score"], self._calibration))
         pairs = zip(self._rehearsed, answers, strict=True)
         return [{"text": text, "opinions": opinions} for text, opinions in pairs]

@@ -10,6 +10,8 @@ from pingxi.errors import PingxiError
 from pingxi.modeling.points import Points
 from pingxi.modeling.records import POLARITIES
 
+UNNAMED = ""
+"""As a label's point, this teaches the model to name none. ``None`` only means not labelled."""
 CHOICES = ("auto", "extend", "replace")
 _WHOLE_SCHEME_SHARE = 0.9
 _MIN_POLARITY_SHARE = 0.2

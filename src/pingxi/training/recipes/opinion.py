@@ -43,6 +43,7 @@ SMALL_ENCODER: dict[str, Any] = {
 }
 _LABEL_WIDTH = 7
 _LABELS_TO_CHOOSE_BY = 300
+_CONVENTION_SAMPLE = 500
 _REHEARSED_STEP_ON_AN_ENCODER = 4
 
 
@@ -84,6 +85,7 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
     learns_from_teachers = True
 
     _rehearsal: Rehearsal | None = None
+    _rehearses = False
 
     @classmethod
     def default_settings(cls, base: str | None) -> OpinionSettings:
@@ -135,6 +137,8 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
             extended = ["category"] * categories.extends + ["point"] * points.extends
             step = 1 if config.small_encoder else _REHEARSED_STEP_ON_AN_ENCODER
             self._rehearsal = Rehearsal(str(self.base), config.calibration, extended, step)
+            sample = train.select(range(0, len(train), len(train) // _CONVENTION_SAMPLE + 1))
+            self._rehearses = self._rehearsal.suits(sample.to_list())
 
     def _build_small(self, texts: list[str]) -> None:
         self.tokenizer = tokenizer_from_texts(texts)
@@ -213,7 +217,7 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
 
     @cached_property
     def _rehearsal_batches(self) -> Batches | None:
-        if not self._rehearsal:
+        if not (self._rehearsal and self._rehearses):
             return None
         records = from_records("rehearsal", self._rehearsal.records()).records
         examples = make_examples(records, self.examples, self.example_features)
@@ -279,6 +283,7 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
             "schemes": {n: own.describe() for n, own in self._schemes.items()}
         }
         if self._rehearsal:
+            changes["rehearsed"] = self._rehearses
             changes["kept"] = self._rehearsal.kept(self.predict(self._rehearsal.unrehearsed))
         return changes
 
