@@ -15,6 +15,7 @@ from pingxi.modeling.records import Record, opinion_of
 
 DATA_VARIABLE = "PINGXI_DATA"
 NO_LICENCE = "none stated at the source"
+_RETRIES = 4
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,15 @@ class Source:
             raise PingxiError(f"{self.path} has no download: set {DATA_VARIABLE} to its folder")
         import pooch
 
+        downloads = pooch.create(
+            pooch.os_cache("pingxi"),
+            base_url="",
+            registry={self.path: self.sha256},
+            urls={self.path: self.url},
+            retry_if_failed=_RETRIES,
+        )
         try:
-            cache = pooch.os_cache("pingxi") / Path(self.path).parent
-            return Path(pooch.retrieve(self.url, self.sha256, Path(self.path).name, cache))
+            return Path(downloads.fetch(self.path))
         except (OSError, ValueError) as error:
             raise PingxiError(
                 f"cannot download {self.url} (or set {DATA_VARIABLE} to a copy): {error}"
