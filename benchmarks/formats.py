@@ -18,6 +18,7 @@ CASES = (
     *((kind, "jsonl") for kind in ("csv", "gbk.csv", "csv.gz", "stdin", "jsonl", "json", "xlsx")),
     *(("parquet", kind) for kind in ("parquet", "csv", "xlsx", "html")),
 )
+_WIDE_ROWS = 14_000
 
 
 def save(table: pa.Table, folder: Path, kind: str) -> Path:
@@ -50,6 +51,17 @@ def cost_of(table: pa.Table, kind: str, output: str) -> Cost:
         return command_cost("extract", "-" if piped else source, *options, piped=piped)
 
 
+def side_column_cost(texts: list[str]) -> None:
+    """Memory should follow the size of a chunk, and not of the other columns."""
+    narrow = pa.table({"评价内容": repeated(texts, _WIDE_ROWS)})
+    wide = narrow.append_column("网页", pa.array(["网" + "a" * 30_000] * _WIDE_ROWS))
+    without, beside = (cost_of(table, "csv", "jsonl") for table in (narrow, wide))
+    print(
+        f"{_WIDE_ROWS:,} rows with a 30 KB side column take {beside.megabytes:.0f} MB, "
+        f"{beside.megabytes / without.megabytes:.1f} times as much as without it"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", type=int, default=1_000_000)
@@ -62,6 +74,7 @@ def main() -> None:
             "评价内容": repeated(texts, large),
         }
     )
+    side_column_cost(list(texts))
     for kind, output in CASES:
         small, big = (cost_of(part, kind, output) for part in (table[: large // 10], table))
         print(

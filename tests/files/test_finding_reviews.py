@@ -70,6 +70,8 @@ def test_content_decides_where_names_say_nothing(kind):
         ({"a": REVIEWS, "商家回复内容": ["质量很好的", "物流很快", "价格很低", "好"]}, ["a"]),
         ({"口碑ID": list("1234"), "最满意": REVIEWS, "最不满意": LATER}, ["最满意", "最不满意"]),
         ({"a": REVIEWS, "b": LATER}, ["a", "b"]),
+        ({"评价": NOT_REVIEWS["grades"], "顾客心声": REVIEWS, "追评": LATER}, ["顾客心声", "追评"]),
+        ({"描述": REVIEWS, "追评": [LATER[0], "", "", ""]}, ["描述", "追评"]),
         ({"评价": REVIEWS, "追评": [""] * 4, "追评时间": [""] * 4}, ["评价", "追评"]),
         ({"评价": ["好评"] * 4, "追评": LATER}, ["评价", "追评"]),
         ({"商品": NOT_REVIEWS["titles"], "评价内容": ["好评"] * 4}, ["评价内容"]),
@@ -92,6 +94,15 @@ def test_named_columns_are_all_read_and_no_others(extract, refusal, tmp_path):
     assert "no column 'd'. Its columns are 'A', 'b', 'c'" in refusal(
         "extract", path, "--column", "b", "--column", "d"
     )
+
+
+def test_a_rating_is_not_read_in_place_of_sentences_that_judge_nothing():
+    def only_ratings(texts):
+        return [pingxi.extract(text) if text == "好评" else [] for text in texts]
+
+    rows = records(a=["好评"], b=["周一下的单，周三到了"])
+    with pytest.raises(NoReviewColumnError), open_reviews(rows, only_ratings):
+        pass
 
 
 def test_a_refusal_carries_the_header():

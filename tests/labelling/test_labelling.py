@@ -216,3 +216,37 @@ def test_a_typed_label_goes_to_the_column_that_has_its_words():
     labels = {"target": "壶底", "expression": "漏水了", "polarity": "负面"}
     first, second = read_labelled([PARTS[0] | labels])
     assert (first["opinions"], words(second["opinions"])) == ([], [("壶底", "漏水了", "negative")])
+
+
+def test_label_columns_with_unknown_names_are_found_by_their_cells(tmp_path, caplog):
+    rows = [
+        ["编号", "评论", "目标词", "观点", "正负面", "甲", "乙", "规格"],
+        [7, "屏幕很清晰，物流太慢", "屏幕", "很清晰", "正面", "function", "屏幕/清晰", "黑色/大号"],
+        [7, "", "物流", "太慢", "负面", "delivery", "配送/慢", "黑色/大号"],
+    ]
+    with caplog.at_level("INFO"):
+        (record,) = read_labelled(save_table(tmp_path / "a.csv", rows))
+    assert words(record["opinions"]) == [
+        ("屏幕", "很清晰", "positive"),
+        ("物流", "太慢", "negative"),
+    ]
+    assert [record["opinions"][1][part] for part in ("category", "point")] == [
+        "delivery",
+        "配送/慢",
+    ]
+    assert "Reading the column '目标词' as the target" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (
+            {"甲": "屏幕", "乙": "很清晰"},
+            "'甲' and '乙' may hold labels: rename to target or expression",
+        ),
+        ({"观点": "很清晰", "甲": 1}, "'甲' may hold labels: rename to polarity"),
+    ],
+)
+def test_a_doubtful_label_column_is_named(labels, message):
+    with pytest.raises(pingxi.PingxiError, match=message):
+        read_labelled([{"评论": "屏幕很清晰"} | labels])

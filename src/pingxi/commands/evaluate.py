@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     if extractor.language and not data.corpus:
         extractor.language.check(arguments.data, data.texts[:SAMPLE_ROWS])
     scored = extractor.extract(data.texts), data, extractor.field, extractor.labels
-    result = score(*scored)
+    result = score(*scored, extractor.opinion_parts)
     if arguments.errors:
         write_errors(arguments.errors, *scored)
     if arguments.json:

@@ -1,8 +1,10 @@
 """Find the opinions in reviews."""
 
 import argparse
+import atexit
 import gc
 import logging
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -57,6 +59,10 @@ def run(arguments: argparse.Namespace) -> None:
         raise PingxiError(f"--least-certain goes with --to {' or '.join(_TOOLS)}")
     # Records hold no cycles, and by default the collector would rescan each chunk many times.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if not arguments.model and arguments.runtime != "torch":
+        # NumPy would start a busy thread on each core, for products that nothing here asks of it.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if arguments.text is None:
         _write(arguments, review_file(arguments, arguments.file or STANDARD_STREAM))
     elif arguments.output or arguments.to:

@@ -48,13 +48,13 @@ class Clues:
 has_chinese = re.compile("[\u3400-\u9fff]").search
 
 _SENTENCE = re.compile(
-    r"[，。！？…很太了挺也都还還就但没沒吧啊呢]|[\u3400-\u9fff][,!?~]|不[错錯好行]|非常|有[点點]|比[较較]"
+    r"[，。！？…很太了挺也都还還就但没沒吧啊呢]|[^ -~][,!?~]|不[错錯好行]|非常|有[点點]|比[较較]"
     r"|(?:\b[A-Za-z']+[ ,.]+){3}[A-Za-z]"
 )
 _NUMBER = re.compile(r"\s*[-+¥￥$]?\d[\d\s.,:/+%TZeE年月日时分秒-]*")
 _FROM_THE_SHOP = re.compile(
     r"您|^[亲親][，,~～!！ 亲親爱愛]|尊敬的|抱歉|本店|欢迎.{0,4}光临"  # in a reply
-    r"|感[谢謝].{0,8}(?:支持|惠顾|光临|反馈|信任|认可)"
+    r"|[感谢謝][谢謝].{0,8}(?:支持|惠顾|光临|反馈|信任|认可)|收到.{0,3}反馈|我们(?:会|将|一定)"
     r"|本表|数据来[源自]|仅供|字段|\d[分星](?:为|表示|代表)"  # in a workbook's notes
 )
 _SHORT = 8
@@ -69,9 +69,13 @@ def is_number(cell: Any) -> bool:
     return bool(_NUMBER.fullmatch(cell)) if isinstance(cell, str) else cell is not None
 
 
-def is_customers_prose(text: str) -> bool:
-    """A product's title is a long string of bare words, and a shop addresses its reader."""
-    return (len(text) <= _SHORT or is_sentence(text)) and not _FROM_THE_SHOP.search(text)
+def is_prose(text: str) -> bool:
+    """A product's title is a long string of bare words."""
+    return len(text) <= _SHORT or is_sentence(text)
+
+
+def is_from_the_shop(text: str) -> bool:
+    return bool(_FROM_THE_SHOP.search(text))
 
 
 class Hint(Enum):
@@ -99,9 +103,9 @@ _REPLY = _words("回[复覆復] 解释", "reply replies response explanation")
 _OTHER = _words(
     "[标標][题題签籤] 名[称稱字]? 昵称 商品 [产產]品 宝贝 规格 型号 款式 简介 地址 印象 关键[词字] "
     "[时時][间間] 日期 [数數人者号號度表] 用[户戶] [买買]家 [顾顧]客 客户 [评評打得]分 "
-    "[星等][级級] [类類][型别別] [图圖]片 视频 是否 初次 [来來]源 [状狀][态態]",
+    "[星等][级級] [类類][型别別] [图圖]片 视频 是否\\w* 初次 信息 描述 [来來]源 [状狀][态態]",
     "title name nick(?:name)? product item sku tag label user author id time date count num type "
-    "score rating star level image pic url msg statistic",
+    "score rating star level image pic url msg statistic desc description",
 )
 _ANY_WORD = re.compile(
     f"(?P<REVIEW>{_REVIEW})|(?P<PART>{_PART})|(?P<CONTENT>{_CONTENT})|(?P<OTHER>{_OTHER}|{_REPLY})"
@@ -121,13 +125,15 @@ def spelled_out(name: str) -> str:
 def hint_in(name: str) -> Hint | None:
     """The last word decides, as in 商品评价 and 评价时间, except that a reply is never a review."""
     words = spelled_out(name[:200])
-    hints = [Hint[str(match.lastgroup)] for match in _ANY_WORD.finditer(words)]
+    found = list(_ANY_WORD.finditer(words))
+    hints = [Hint[str(match.lastgroup)] for match in found]
     telling = [hint for hint in hints if hint is not Hint.CONTENT]
     if not telling:
         return Hint.CONTENT if hints else None
-    if re.search(_REPLY, words) or hints[-1] is Hint.OTHER:
+    is_last = not words[found[-1].end() :].strip(" 0123456789")  # 顾客心声 is not about 顾客
+    if re.search(_REPLY, words) or (hints[-1] is Hint.OTHER and is_last):
         return Hint.OTHER
-    if Hint.PART in telling:
+    if Hint.PART in telling and hints[-1] is not Hint.OTHER:
         return Hint.PART
     return Hint.REVIEW if telling[-1] is Hint.REVIEW else None
 

@@ -14,8 +14,9 @@ from pingxi.files.clues import (
     Hint,
     has_chinese,
     hint_in,
-    is_customers_prose,
+    is_from_the_shop,
     is_number,
+    is_prose,
     is_sentence,
     names_reviews,
 )
@@ -96,13 +97,24 @@ class _Column:
         return texts[:: len(texts) // _JUDGED_VALUES + 1]
 
     @cached_property
+    def prose(self) -> list[str]:
+        """The examples that a customer could have written. A shop's column has none."""
+        own = [text for text in self.examples if not is_from_the_shop(text)]
+        is_shops = len(own) <= len(self.examples) / 2
+        return [] if is_shops else [text for text in own if has_chinese(text) and is_prose(text)]
+
+    @cached_property
     def opinions(self) -> list[list[Any]]:
-        prose = (text for text in self.examples if has_chinese(text) and is_customers_prose(text))
-        return [found for found in self.clues.opinions(prose) if found]
+        return [found for found in self.clues.opinions(self.prose) if found]
 
     @property
     def share(self) -> float:
         return len(self.opinions) / max(len(self.examples), 1)
+
+    @property
+    def weight(self) -> tuple[float, int]:
+        """About how many different texts of it judge something, and then how long they are."""
+        return self.share * len(self.counts), self.volume
 
     @property
     def is_grades(self) -> bool:
@@ -138,7 +150,7 @@ class _Column:
     def quotes(self, other: "_Column") -> bool:
         """Whether it mostly repeats the other's words, as an excerpt or a label does."""
         pairs = zip(self.cells, other.cells, strict=True)
-        texts = [(own, str(its)) for own, its in pairs if own and isinstance(own, str)]
+        texts = [(own, str(its)) for own, its in pairs if own and its and isinstance(own, str)]
         quoting = (all(word in its for word in _WORDS.findall(own[:200])) for own, its in texts)
         return sum(quoting) > len(texts) / 2
 
@@ -161,9 +173,12 @@ def _by_content(columns: list[_Column]) -> Choice | None:
     if not judging:
         return None
     likely = [column for column in judging if hint_in(column.name) is not Hint.OTHER]
-    best = max(likely or judging, key=lambda one: (one.share * len(one.counts), one.volume))
+    best, strongest = (max(own, key=lambda one: one.weight) for own in (likely or judging, judging))
     if not likely:
         return Choice([best.name], Evidence.CONTENT_DESPITE_NAME)
+    is_named = any(names_reviews(column.name) and not column.is_part for column in likely)
+    if not is_named and strongest.weight[0] > 2 * best.weight[0]:  # no tie for a name to break
+        best, likely = strongest, [*likely, strongest]
     varied = [
         column
         for column in likely
@@ -187,7 +202,10 @@ def _best_named(columns: list[_Column]) -> _Column | None:
 
 
 def _by_name(columns: list[_Column]) -> Choice | None:
-    verdicts = [c for c in columns if c.judges and hint_in(c.name) is not Hint.OTHER]
+    likely = [column for column in columns if hint_in(column.name) is not Hint.OTHER]
+    # Bare verdicts beside sentences are more likely their rating than the reviews.
+    has_sentences = any(any(map(is_sentence, c.prose)) and not c.is_grades for c in likely)
+    verdicts = [column for column in likely if column.judges and not has_sentences]
     candidates = [*filter(None, [_best_named(columns)]), *verdicts]
     best = max(candidates, key=lambda one: (names_reviews(one.name), one.volume), default=None)
     return Choice(_with_parts([best], columns), Evidence.NAME) if best else None

@@ -45,15 +45,25 @@ def _day(parts: tuple[str | None, ...] | None) -> datetime.date | None:
 
 
 def date_column(sample: Sequence[Row]) -> str | None:
-    """The column of dates; of several, the review's own before its order's or its reply's."""
+    """The column of dates; of several, the review's own before its order's or its reply's.
+
+    With none that ``day_of`` reads, one of dates in another form, for the caller to warn of.
+    """
     ranks = {}
-    for name, values in columns_that_read(sample, day_of).items():
+    dated = columns_that_read(sample, day_of)
+    for name, values in (dated or columns_that_read(sample, _in_another_form)).items():
         words = spelled_out(name)
         is_named = bool(_ANY_DATE.search(words))
         if is_named or not (_NO_DATE.search(words) or any(map(_could_be_a_count, values))):
             is_own = not _OTHER_DATE.search(words), bool(_OWN_DATE.search(words))
             ranks[name] = len(values) > len(sample) / 2, *is_own, is_named, len(values)
     return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def _in_another_form(value: Any) -> object:
+    return re.match(
+        r"\d\d?[-/. ]\w{1,9}[-/. ]+\d{2,4}|[A-Z]\w{2,8} \d\d?, \d{4}|\d\d?月|\d+天前", str(value)
+    )
 
 
 def _could_be_a_count(value: Any) -> bool:

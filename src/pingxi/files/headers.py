@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from statistics import median_high
 from typing import Any, NamedTuple
 
 from pingxi.files.clues import Clues, is_column_name, is_number, is_sentence
@@ -36,7 +35,7 @@ def number_columns(rows: Grid) -> set[int]:
 def find_header(rows: Grid, clues: Clues) -> Header:
     """``rows`` are the first of a table, with no blank ones."""
     counts = [len(filled(row)) for row in rows]
-    is_wide = median_high(counts) > 1
+    is_wide = sorted(counts)[len(counts) // 2] > 1
     # A lone cell is a title, but for the header that pandas writes over an index and one column.
     places = [
         place
@@ -51,9 +50,7 @@ def find_header(rows: Grid, clues: Clues) -> Header:
             break  # the data has begun
     if evident:
         best = max(evident, key=lambda place: (counts[place], _is_named(rows[place], clues)))
-        above = (
-            row for row, count in zip(rows[:best], counts, strict=False) if count >= counts[best]
-        )
+        above = (rows[place] for place in places if place < best)  # data, if they judge
         if not any(clues.judges(cell) for row in above for cell in row):
             return _with_its_groups(rows, best, evident, clues)
     first = places[0]

@@ -20,7 +20,7 @@ from pingxi.files.frames import frame_entries, is_frame
 from pingxi.files.objects import is_json_lines, json_lines_values, json_values, parquet_entries
 from pingxi.files.reviews import Reviews as Reviews
 from pingxi.files.reviews import Table
-from pingxi.files.rows import BadRowError
+from pingxi.files.rows import BadRowError, is_missing
 from pingxi.files.streams import HEAD_LINES, STANDARD_STREAM, Stream, open_stream
 from pingxi.files.tables import LAYOUT_ROWS, find_separator, separated_table
 from pingxi.files.workbooks import workbook_tables
@@ -129,7 +129,8 @@ def _text_table(stream: Stream, kind: str | None, clues: Clues) -> tuple[Table, 
     lines = stream.lines()
     head = _first_lines(lines, min(clues.ahead, LAYOUT_ROWS))
     start = "".join(line[:200] for line in head)
-    if kind == "json" or (kind is None and re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"', start)):
+    is_list = kind in ("jsonl", "ndjson") and re.match(r"\s*\[\s*\{", start)
+    if is_list or kind == "json" or (kind is None and re.match(r'\s*[\[{]\s*(\{\s*)?"', start)):
         if not is_json_lines(head):
             return Table(unwrapped(json_values(chain(head, lines)), clues, by_item=True)), "item"
         kind = "jsonl"
@@ -160,10 +161,14 @@ def _python_table(source: Any, clues: Clues) -> Table:
     if is_frame(source):
         return Table(frame_entries(source))
     items = [source] if isinstance(source, Mapping) else source
-    values = (dict(item) if isinstance(item, Mapping) else item for item in items)
-    return Table(
-        unwrapped(((n, value, 0) for n, value in enumerate(values, 1)), clues, by_item=True)
-    )
+    values = ((number, _plain(item), 0) for number, item in enumerate(items, 1))
+    return Table(unwrapped(values, clues, by_item=True))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(part) for key, part in value.items()}
+    return None if is_missing(value) else value
 
 
 def read_lines(path: Path) -> list[str]:

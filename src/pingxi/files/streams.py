@@ -33,7 +33,7 @@ def detect_encoding(sample: bytes) -> str:
     import chardet
 
     found = chardet.detect(
-        _LONG_ASCII.sub(b"", sample),
+        _LONG_ASCII.sub(b"", sample)[: _BLOCK // 4],
         include_encodings=_ENCODINGS,
         no_match_encoding="utf-8",
         compat_names=False,

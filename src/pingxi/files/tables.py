@@ -1,10 +1,10 @@
 """Rows from tables that people made, with their titles, repeated headers and footers."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, dropwhile
-from statistics import mode
 from typing import Any
 
 from pingxi.files.cells import Cells, split_cells
@@ -56,7 +56,7 @@ def _fit(rows: list[list[str]], clues: Clues, is_likely: bool) -> tuple[bool, in
     header = find_header(rows, clues)
     titles = rows[: header.rows.start]
     body = [row for row in rows[header.rows.stop :] if not _FOOTER.match(row[0])]
-    width = len(header.cells) or mode(map(len, body or rows))
+    width = len(header.cells) or Counter(map(len, body or rows)).most_common(1)[0][0]
     fitting = sum(len(row) == width for row in body)
     is_plain = fitting >= _PLAINLY_A_TABLE and fitting > 0.8 * len(body)
     if width < 2 or (not is_plain and any(clues.judges(row[0]) for row in titles)):
@@ -154,11 +154,9 @@ class _Layout:
         """A row may leave out its last cells, unless that looks like a broken line."""
         count, is_sheet = len(self.names), self._empty is None
         is_too_long = len(cells) > max(count, self.width) and bool(filled(cells[count:]))
-        is_broken = len(cells) < count and not (
-            len(cells) > 1
-            and any(place < len(cells) for place in self._numbers)
-            and all(is_number(cells[n]) for n in self._numbers if n < len(cells) and cells[n])
-        )
+        numbers = [cells[place] for place in self._numbers if place < len(cells)]
+        is_in_step = len(cells) > 1 and bool(numbers) and all(map(is_number, filled(numbers)))
+        is_broken = len(cells) < count and not is_in_step
         if not is_sheet and (is_too_long or is_broken):
             cause = f"{len(cells)} cell{'s' * (len(cells) > 1)} where the table has {count}"
             raise BadRowError(

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.modeling.encoding import CHARACTERS_FILE
 
 # Bytes in the wrong encoding become rare characters, private ones, or the mark for a lost one.
 _CHINESE = re.compile("[\u3400-\u9fff\ue600-\uf8ff\ufffd]")
-_WORD = re.compile(r"[^\W\d_\u3400-\u9fff]+")
+_WORD = re.compile(r"[^\W\d_]+")
 _KNOWN_SHARE_OF_FILE, _KNOWN_SHARE_OF_REVIEW = 0.8, 0.6
+_CHECKED_TEXTS = 100
 _FEW = 3
 
 
@@ -31,6 +31,8 @@ class Language:
     @classmethod
     def of(cls, folder: Path, *, is_only_chinese: bool) -> "Language | None":
         """``None`` unless the model reads by characters, and knows as many as a reader needs."""
+        from pingxi.modeling.encoding import CHARACTERS_FILE  # it imports NumPy
+
         path = folder / CHARACTERS_FILE
         characters = json.loads(path.read_bytes())["characters"] if path.exists() else ()
         known = frozenset(_CHINESE.findall("".join(characters))) - {"\ufffd"}
@@ -38,7 +40,9 @@ class Language:
 
     def check(self, name: str, texts: Sequence[str]) -> None:
         """A few English or emoji reviews among Chinese ones are ordinary."""
-        worded = [text[:200] for text in texts if _CHINESE.search(text) or _WORD.search(text)]
+        texts = [text for text in texts if text]
+        starts = (text[:100] for text in texts[:: len(texts) // _CHECKED_TEXTS + 1])
+        worded = [text for text in starts if _CHINESE.search(text) or _WORD.search(text)]
         foreign = [text for text in worded if not _CHINESE.search(text)]
         if (
             self.is_only_chinese
@@ -60,7 +64,7 @@ class Language:
 
     def _is_garbled(self, text: str, share: float) -> bool:
         characters = _CHINESE.findall(text)
-        known = sum(character in self.known for character in characters)
+        known = sum(map(self.known.__contains__, characters))
         return len(characters) - known >= _FEW and known < share * len(characters)
 
     def can_read(self, text: str) -> bool:

@@ -1,37 +1,16 @@
 """A spreadsheet of one opinion a row: typed by a person, or written by ``pingxi extract``."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pingxi.data_scripts.placing import place_pair
-from pingxi.files.rows import Row, preferred_column
+from pingxi.files.rows import Row
 from pingxi.files.spreadsheets import REVIEW_COLUMN, REVIEW_NUMBER, unguarded
+from pingxi.labelling.label_columns import IMPLICIT, Names, named_columns
 from pingxi.labelling.polarities import Polarities
 from pingxi.labelling.review_parts import part_for, with_column
 from pingxi.modeling.points import typed_point
 from pingxi.modeling.records import UNPLACED, Opinion, Span, opinion_of, span_of
-
-COLUMNS = {
-    "target": ("target", "aspect", "aspect_term", "评价对象", "对象", "目标", "主题", "属性词"),
-    "expression": (
-        *("expression", "opinion", "opinion_term"),
-        *("观点", "观点词", "评价词", "情感词", "表达", "观点表达"),
-    ),
-    "polarity": ("polarity", "sentiment", "极性", "情感", "情感极性", "情感倾向", "倾向"),
-    "category": ("category", "类别", "分类", "维度", "评价维度"),
-    "point": ("point", "要点", "观点标签", "问题点"),
-    "sentiment": ("sentiment", "label", "polarity", "情感", "极性", "情感倾向", "标签"),
-    "aspects": ("aspects", "aspect", "方面"),
-}
-_IMPLICIT = ("", "_", "-", "—", "/", "null", "none", "n/a")
-
-
-def find_column(names: Collection[str], role: str) -> str | None:
-    return preferred_column(names, COLUMNS[role])
-
-
-def is_label_column(name: str) -> bool:
-    return any(find_column([name], role) for role in COLUMNS)
 
 
 def group_by_review(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -56,8 +35,8 @@ def group_by_review(rows: Iterable[Row]) -> Iterator[list[Row]]:
 class OpinionRows:
     """Places a row's strings in its review: at their ``_start`` if they are there, else close."""
 
-    def __init__(self, sample: Sequence[Row]) -> None:
-        self._names = {role: find_column(sample[0].columns, role) for role in COLUMNS}
+    def __init__(self, sample: Sequence[Row], names: Names | None = None) -> None:
+        self._names = names or named_columns(sample[0].columns)
         self._polarity = Polarities(self._cell(row, "polarity") for row in sample)
         self._has_polarity = any(self._cell(row, "polarity") for row in sample)
 
@@ -78,7 +57,7 @@ class OpinionRows:
     def read(self, row: Row, text: str, earlier: Sequence[Opinion]) -> Opinion | None:
         """``None`` for a row that only says that its review has no opinion."""
         target, expression = (
-            None if words.lower() in _IMPLICIT else words
+            None if words.lower() in IMPLICIT else words
             for words in (self._cell(row, "target"), self._cell(row, "expression"))
         )
         polarity = self._polarity(self._cell(row, "polarity"))

@@ -36,6 +36,10 @@ class Polarities:
         return _NAMES.get(spelling, self._zero)
 
 
+def is_polarity(value: Any) -> bool:
+    return _spelling(value) in _NAMES or _spelling(value) == "0"
+
+
 def named_polarity(label: str) -> str:
     """For a labelling tool's label, which is a target unless it is a polarity."""
     if (name := _NAMES.get(_spelling(label))) is None:

@@ -12,7 +12,8 @@ from pingxi.files.reading import Columns, open_reviews
 from pingxi.files.rows import BadRowError, Row, named_column
 from pingxi.inference.loading import judge
 from pingxi.labelling import doccano, label_studio, record_lines
-from pingxi.labelling.opinion_rows import OpinionRows, find_column, group_by_review, is_label_column
+from pingxi.labelling.label_columns import Names, find_column, is_label_column, label_columns
+from pingxi.labelling.opinion_rows import OpinionRows, group_by_review
 from pingxi.labelling.polarities import Polarities
 from pingxi.labelling.review_parts import records_of, with_columns_of
 from pingxi.modeling.records import Opinion, Record, reading_order
@@ -60,8 +61,10 @@ def read_labelled(
         rows = list(reviews)
         if not rows:
             return []
-        reader = _opinions if field == "opinions" else _review_labels
-        records = list(reader(rows, field, faults))
+        if field == "opinions":
+            records = list(_opinions(rows, reviews.review_columns, faults))
+        else:
+            records = list(_review_labels(rows, field, faults))
         faults.check()
     if not records:
         raise PingxiError(
@@ -71,12 +74,13 @@ def read_labelled(
     return whole
 
 
-def _opinions(rows: list[Row], field: str, faults: _Faults) -> Iterator[Record]:
+def _opinions(rows: list[Row], review_columns: list[str], faults: _Faults) -> Iterator[Record]:
     names = rows[0].columns
-    has_spans = find_column(names, "expression") or find_column(names, "target")
-    if has_spans and not isinstance(names.get("opinions"), list):
-        yield from _from_spreadsheet(rows, faults)
-        return
+    if not any(isinstance(names.get(key), list) for key in ("opinions", *_TOOLS)):
+        labels = label_columns(rows, review_columns)
+        if labels["expression"] or labels["target"]:
+            yield from _from_spreadsheet(rows, labels, faults)
+            return
     if "opinions" in names:
         for row in rows:
             with faults.noted(row):
@@ -110,9 +114,9 @@ def _as_shown(row: Row) -> Row:
     )
 
 
-def _from_spreadsheet(rows: list[Row], faults: _Faults) -> Iterator[Record]:
+def _from_spreadsheet(rows: list[Row], labels: Names, faults: _Faults) -> Iterator[Record]:
     """Rows about one text are gathered wherever they stand, since people sort their sheets."""
-    sheet = OpinionRows(rows)
+    sheet = OpinionRows(rows, labels)
     by_text: dict[str, tuple[Row, list[Opinion]]] = {}
     for group in group_by_review(rows):
         text = group[0].text

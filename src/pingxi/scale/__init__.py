@@ -8,6 +8,7 @@ import pyarrow as pa
 from pingxi.files.arrow import with_answers
 from pingxi.files.clues import SAMPLE_ROWS
 from pingxi.files.reading import Columns, open_reviews
+from pingxi.files.rows import named_column
 from pingxi.inference.answers import answered
 from pingxi.inference.loading import judge, loader
 
@@ -23,8 +24,10 @@ class TableExtractor:
         self.columns, self.load = columns, loader(options)
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        extractor, own = self.load(), {name.partition(".")[0] for name in self.columns}
-        rows = table.select([n for n in table.column_names if n in own or n in self.columns])
+        extractor, names = self.load(), table.column_names
+        own = [named_column(names, c) or named_column(names, c.split(".")[0]) for c in self.columns]
+        # Other columns can be large. They are needed only for a message that lists them.
+        rows = table.select(list(dict.fromkeys(own))) if all(own) else table
         with open_reviews(rows.to_pylist(), judge, column=self.columns, quiet=True) as reviews:
             answers = [answer for _, run in answered(extractor, iter(reviews)) for answer in run]
         return with_answers(table, extractor.field, answers, len(self.columns) > 1)
