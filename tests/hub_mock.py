@@ -34,7 +34,7 @@ class MockHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.home, self.address = home, f"http://127.0.0.1:{self.server_port}"
         self.repositories, self.blobs, self.requests = {}, {}, []
-        self.drops_commits = False
+        self.drops_commits, self.has_paid_plan = False, True
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | {
             "HF_ENDPOINT": self.address,
             "HF_HOME": str(home),
@@ -109,6 +109,8 @@ class _Handler(BaseHTTPRequestHandler):
         key = f"{request.get('type') or 'model'}s", f"{request['organization']}/{request['name']}"
         if request["organization"] != "team":
             return self.send({"error": "You may not create under this namespace"}, 403)
+        if request.get("sdk") in ("gradio", "docker") and not self.server.has_paid_plan:
+            return self.send({"error": "Gradio and Docker Spaces require a subscription"}, 402)
         status = 409 if key in self.server.repositories else 200
         private = bool(request.get("private")) or request.get("visibility") == "private"
         self.server.repositories.setdefault(key, Repository(private))

@@ -2,15 +2,21 @@
 
 import io
 import json
+import re
 import shutil
 import sys
+from subprocess import PIPE, Popen
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-from huggingface_hub import DatasetCard, ModelCard
+from huggingface_hub import DatasetCard, ModelCard, SpaceCard
+from packaging.requirements import Requirement
 from pyarrow import parquet
-from support import PINGXI, ROOT, invented_records, python, write_records
+from support import PINGXI, ROOT, invented_records, write_records
 
 import pingxi
+from pingxi.cli import build_parser
+from pingxi.hub import contents
 from pingxi.hub.cards import model_card
 
 
@@ -48,7 +54,7 @@ def test_a_second_push_drops_a_stale_export_and_keeps_other_files(hub, model):
     shutil.rmtree(model / "onnx")
     assert push(hub, "team/b", "--model", model).returncode == 0
     assert "LICENSE" in files
-    assert "onnx/model_int8.onnx" not in files
+    assert not [name for name in files if name.startswith(("onnx/", "handler_"))]
 
 
 def test_a_public_repository_is_never_written_to_as_if_private(hub, model):
@@ -74,6 +80,20 @@ def test_a_failure_is_one_clear_line(hub, model, monkeypatch, name, token, messa
     assert done.returncode == 1
     assert message in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+def test_a_space_without_a_paid_plan_says_so(hub, monkeypatch):
+    monkeypatch.setattr(hub, "has_paid_plan", False)
+    message = push(hub, "team/unpaid", "--space").stderr.splitlines()[-1]
+    assert "needs a paid plan" in message
+    assert "(402: Gradio and Docker Spaces require a subscription)" in message
+
+
+def test_a_space_on_torch_asks_for_what_pingxi_needs(model):
+    shutil.rmtree(model / "onnx")
+    lines = contents.space(str(model)).files["requirements.txt"].decode().splitlines()
+    assert {"torch", "transformers", "onnxruntime"} <= {Requirement(line).name for line in lines}
+    assert not any(Requirement(line).marker for line in lines)
 
 
 def test_a_dataset_goes_up_as_parquet_without_other_columns(hub, tmp_path):
@@ -103,18 +123,32 @@ def test_a_space_runs_from_its_own_files(hub, model, tmp_path):
     for name, content in files.items():
         (tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "space" / name).write_bytes(content)
+    card = SpaceCard(files["README.md"].decode()).data
+    command = json.loads(files["Dockerfile"].decode().rpartition("CMD ")[2])
+    assert (card.sdk, command[:3]) == ("docker", ["python", "-m", "pingxi"])
+    asked = build_parser().parse_args(command[3:])
+    assert (asked.host, asked.port) == ("0.0.0.0", card.app_port)
     code = """if True:
-        import runpy, sys
+        import sys
         sys.meta_path[:] = [one for one in sys.meta_path if "editable" not in repr(one).lower()]
-        from pingxi.serving import page
-        page.gradio.Blocks.launch = lambda blocks, **_: print(blocks.fns[0].fn("屏幕很清晰")[0])
-        runpy.run_path("app.py")
-        ours = [module for name, module in sys.modules.items() if name.startswith("pingxi")]
-        print({module.__file__.split("/pingxi/")[0] for module in ours})
+        import pingxi.cli
+        print(pingxi.__path__[0], pingxi.BUNDLED_MODEL.parent, pingxi.load().runtime, flush=True)
+        pingxi.cli.main(sys.argv[1:])
     """
-    answer, roots = python(code, cwd=tmp_path / "space").splitlines()
-    assert answer == "[('屏幕', 'target'), ('很清晰', 'positive')]"
-    assert roots == str({str(tmp_path / "space")})
+    on_loopback = [sys.executable, "-c", code, *command[3:], "--host=127.0.0.1", "--port=0"]
+    with Popen(on_loopback, cwd=tmp_path / "space", stdout=PIPE, text=True) as server:
+        try:
+            package = tmp_path / "space/pingxi"
+            assert server.stdout.readline() == f"{package} {package} onnx\n"
+            address = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+            fetch = build_opener(ProxyHandler({})).open
+            assert b"<html" in fetch(address, timeout=60).read()
+            review = json.dumps({"inputs": "屏幕很清晰"}).encode()
+            request = Request(f"{address}/extract", review, {"Content-Type": "application/json"})
+            (opinion,) = json.load(fetch(request, timeout=60))
+            assert opinion["target"]["text"] == "屏幕"
+        finally:
+            server.kill()
 
 
 def test_a_users_names_stay_text_in_a_card():
@@ -126,3 +160,12 @@ def test_a_users_names_stay_text_in_a_card():
     assert "private" not in card.data.to_dict()
     assert r"\<img src=x\>\|\[a\](b) --- private" in card.text
     assert "<img src=x>" not in card.text
+
+
+@pytest.mark.parametrize("name", ["og-att-nlpcc", "aspect-lexicon-chinese"])
+def test_a_text_classification_widget_has_labels_with_scores(name):
+    training = json.loads((ROOT / f"model_cards/results/{name}.json").read_bytes())["training"]
+    card = ModelCard(model_card(name, training)).data
+    assert card.pipeline_tag == "text-classification"
+    shown = [one for example in card.widget for one in example["output"]]
+    assert {(type(one["label"]), type(one["score"])) for one in shown} == {(str, float)}

@@ -4,13 +4,14 @@ import io
 import json
 import re
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from pingxi import data_scripts, model_cards, modeling
+from pingxi import modeling
 from pingxi.errors import PingxiError
 from pingxi.hub.cards import MODEL_PLACEHOLDER, dataset_card, model_card
+from pingxi.hub.endpoints import ENDPOINT_FILES, Files, endpoint_files
+from pingxi.hub.spaces import space_files
 from pingxi.inference.loading import load
 from pingxi.inference.model_folders import ONNX_FILE, TRAINING_FILE, WEIGHTS_FILE, model_folder
 
@@ -21,26 +22,6 @@ MODEL_FILES = frozenset(
     | {"vocabulary.json", "lexicon.txt"}
     | {path.name for path in _CODE.glob("[!_]*.py")}
 )
-_REQUIREMENTS = ("torch", "transformers>=5.27,<6")
-_ASSETS = (".css", ".html", ".js", ".json", ".txt")
-_SPACY_MODELS = "https://github.com/explosion/spacy-models/releases/download"
-_SPACE_CARD = """---
-title: pingxi
-sdk: gradio
-sdk_version: "{version}"
-python_version: "3.11"
-app_file: app.py
----
-
-Finds what customers praise and complain about in Chinese reviews.
-"""
-_SPACE_APP = """from pingxi import load
-from pingxi.serving.page import launch
-
-launch(load("./model"))
-"""
-
-Files = dict[str, Path | bytes]
 
 
 class Upload(NamedTuple):
@@ -62,9 +43,8 @@ def model(name: str, repository: str) -> Upload:
     else:
         raise PingxiError(f"{folder} has no card: write its README.md")
     files["README.md"] = MODEL_PLACEHOLDER.sub(f'model = "{repository}"', text).encode()
-    files["handler.py"] = Path(__file__).with_name("handler.py")
-    files["requirements.txt"] = _lines([*_REQUIREMENTS, *_own_requirements(folder)])
-    return Upload("model", files, re.compile("|".join(map(re.escape, MODEL_FILES))))
+    replaces = "|".join([*map(re.escape, MODEL_FILES), ENDPOINT_FILES.pattern])
+    return Upload("model", files | endpoint_files(folder), re.compile(replaces))
 
 
 def _model_files(folder: Path) -> Files:
@@ -77,20 +57,6 @@ def _model_files(folder: Path) -> Files:
     if ONNX_FILE in files:
         load(folder, runtime="onnx")  # which refuses an export of other weights
     return files
-
-
-def _own_requirements(folder: Path) -> list[str]:
-    tokenizer = json.loads((folder / "tokenizer_config.json").read_bytes())
-    needed = ["rjieba"] if (folder / "words.json").exists() else []
-    for parser in filter(None, (tokenizer.get("parser"), tokenizer.get("latin_parser"))):
-        if re.fullmatch(r"[a-z]+_core_[a-z]+_[a-z]+", parser):
-            release = f"{parser}-3.8.0"
-            needed += ["spacy>=3.8,<3.9", f"{_SPACY_MODELS}/{release}/{release}-py3-none-any.whl"]
-    return needed
-
-
-def _lines(requirements: Sequence[str]) -> bytes:
-    return "".join(f"{line}\n" for line in dict.fromkeys(requirements)).encode()
 
 
 def dataset(sets: Sequence[str], repository: str, column: str | None, field: str) -> Upload:
@@ -113,37 +79,7 @@ def dataset(sets: Sequence[str], repository: str, column: str | None, field: str
 
 
 def space(name: str | None) -> Upload:
-    """The Space carries pingxi's source, so that it runs this very version."""
-    sources = _package_files()
     folder = model_folder(name)
-    own = _model_files(folder)
-    files: Files = {**sources, **{f"model/{file}": content for file, content in own.items()}}
-    needed = [line for line in metadata.requires("pingxi") or () if "extra ==" not in line]
-    if ONNX_FILE not in own and "lexicon.txt" not in own:
-        needed += [*_REQUIREMENTS, *_own_requirements(folder)]
-    files["requirements.txt"] = _lines(needed)
-    files["app.py"] = _SPACE_APP.encode()
-    files["README.md"] = _SPACE_CARD.format(version=_gradio_version()).encode()
-    return Upload("space", files, re.compile("(pingxi|model)/.*"))
-
-
-def _package_files() -> Files:
-    """The installed package, with no model in it. In a clone, some of it lies outside ``src``."""
-    outside = (modeling, data_scripts, model_cards)
-    folders = {one.__name__.replace(".", "/"): Path(one.__path__[0]) for one in outside}
-    files: Files = {}
-    for name, folder in (folders | {"pingxi": Path(__file__).parents[1]}).items():
-        for path in folder.rglob("*"):
-            is_asset = name == "pingxi" and path.suffix in _ASSETS and path.parent != _CODE
-            if path.suffix == ".py" or is_asset:
-                files[f"{name}/{path.relative_to(folder).as_posix()}"] = path
-    return files
-
-
-def _gradio_version() -> str:
-    try:
-        return metadata.version("gradio")
-    except metadata.PackageNotFoundError:
-        raise PingxiError(
-            'a Space needs the serve extra: run pip install ".[serve]" in a clone'
-        ) from None
+    files = space_files(folder, _model_files(folder))
+    # A Space from pingxi 0.1 has an app.py, which nothing runs now.
+    return Upload("space", files, re.compile(r"(pingxi|model)/.*|app\.py"))

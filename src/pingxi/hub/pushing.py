@@ -1,5 +1,6 @@
 """Send an upload to the Hub in one commit."""
 
+import os
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
@@ -11,9 +12,14 @@ from pingxi.hub.contents import Upload
 
 _REFUSALS = {
     401: "the Hub does not accept your token: run hf auth login again",
+    402: "the Hub asks for a paid plan for {repository}",
     403: "the Hub refused: your token may not write to {repository}",
     413: "the Hub refused: {repository} would be too large",
 }
+_SPACE_NEEDS_PLAN = (
+    "a Space that runs code needs a paid plan on the Hub, PRO for a person or Team for an "
+    "organisation. pingxi serve shows the same page on your own machine"
+)
 
 
 def check_name(repository: str) -> None:
@@ -31,7 +37,7 @@ def push(upload: Upload, repository: str, *, public: bool) -> str:
         raise PingxiError("there is no Hub token: run hf auth login, or set HF_TOKEN")
     api, kind = HfApi(), upload.kind
     try:
-        sdk = "gradio" if kind == "space" else None
+        sdk = "docker" if kind == "space" else None
         address = api.create_repo(
             repository, repo_type=kind, private=not public, exist_ok=True, space_sdk=sdk
         )
@@ -47,11 +53,11 @@ def push(upload: Upload, repository: str, *, public: bool) -> str:
     except PingxiError:
         raise
     except Exception as error:  # the client wraps its transport's errors in several kinds
-        raise PingxiError(_explained(error, repository)) from error
+        raise PingxiError(_explained(error, repository, kind) + _endpoint_note()) from error
     return str(address)
 
 
-def _explained(error: BaseException, repository: str) -> str:
+def _explained(error: BaseException, repository: str, kind: str) -> str:
     while not isinstance(error, HfHubHTTPError) and error.__cause__:
         error = error.__cause__
     if not isinstance(error, HfHubHTTPError):
@@ -60,4 +66,12 @@ def _explained(error: BaseException, repository: str) -> str:
     status = error.response.status_code
     told = " ".join((error.server_message or first_line(error)).split())
     refusal = _REFUSALS.get(status, "the Hub refused").format(repository=repository)
+    if (status, kind) == (402, "space"):
+        refusal = _SPACE_NEEDS_PLAN
     return f"{refusal} ({status}: {told})"
+
+
+def _endpoint_note() -> str:
+    """People set it once for downloads, and then forget it."""
+    is_set = os.environ.get("HF_ENDPOINT")
+    return ". HF_ENDPOINT is set: unset it if it names a mirror for downloads" if is_set else ""
