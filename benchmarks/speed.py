@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from timing import (
     PINGXI,
     Cost,
@@ -22,8 +21,8 @@ from timing import (
 )
 
 import pingxi
+from pingxi.inference.cores import core_count
 from pingxi.inference.model_folders import ONNX_FILE
-from pingxi.inference.onnx_backend import core_count
 from pingxi.modeling.encoding import load_encoding
 from pingxi.modeling.windows import Windows
 
@@ -49,6 +48,8 @@ def first_answer_seconds(source: Path) -> float:
 
 def product_rate(texts: list[str], folder: Path) -> float:
     """Reviews a second if the graph's matrix products, as profiled, were all that took time."""
+    import onnxruntime  # after pingxi, which switches its telemetry off
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.enable_profiling = 1, True
     options.profile_file_prefix = str(folder / "profile")

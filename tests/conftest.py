@@ -6,7 +6,9 @@ from pathlib import Path
 
 # Set before any Hugging Face import: no test reaches the Hub or touches the user's caches.
 _HOME = tempfile.TemporaryDirectory()
-os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", XDG_CACHE_HOME=_HOME.name)
+os.environ.update(
+    HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", ORT_DISABLE_TELEMETRY="1", XDG_CACHE_HOME=_HOME.name
+)
 for _name in ("PINGXI_DATA", "HF_TOKEN", "RAY_ADDRESS"):
     os.environ.pop(_name, None)
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run in several processes instead

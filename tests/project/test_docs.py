@@ -65,7 +65,8 @@ def test_python_snippets_run(page, tmp_path, monkeypatch, request):
     if "load_labelled" in text_of(page):
         request.getfixturevalue("corpora")  # or it would download one
     monkeypatch.chdir(tmp_path)
-    for name in ("my-model", "opinion-everyday"):
+    shutil.copytree(ROOT / "examples", "examples")
+    for name in ("my-model", "opinion-wide"):
         shutil.copytree(pingxi.BUNDLED_MODEL, name)
     for block in runnable(page):
         (tmp_path / "snippet.py").write_text(block, encoding="utf-8")
@@ -84,6 +85,9 @@ def test_the_tutorial_ends_with_a_pushed_model(hub, tmp_path):
         assert done.returncode == 0, done.stderr[-2000:]
     assert hub.repositories["models", "team/my-model"].private
     assert "有点贵" in done.stdout
+    training = json.loads((tmp_path / "my-model/training.json").read_bytes())
+    assert training["dev_is_trustworthy"]
+    assert training["dev_intervals"]["change"][0] > 0
 
 
 def test_every_model_has_a_result():

@@ -7,6 +7,7 @@ import time
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import given, strategies
 from safetensors.torch import load_file
 from support import (
@@ -356,3 +357,8 @@ def test_a_swapped_target_loses_its_point():
     labels = torch.tensor([[[1, 2, 3, 3, 0, 0, 7], [0, 0, 4, 4, 0, 0, 8], [5, 5, 6, 6, 0, 0, 9]]])
     changed = torch.tensor([[0, 0, 1, 0, 0, 0, 0]]).bool()
     assert without_stale_points(labels, changed)[0, :, -1].tolist() == [-1, 8, 9]
+
+
+def test_a_second_run_to_one_folder_is_refused(labelled, refusal, tmp_path):
+    with FileLock(tmp_path / "model.lock"):
+        assert "another run" in refusal("train", "--train", labelled, "-o", tmp_path / "model")

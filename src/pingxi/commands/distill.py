@@ -23,6 +23,12 @@ def run(arguments: argparse.Namespace) -> None:
         from pingxi.training.run import Plan
 
     plan = Plan(**training_options(arguments))
-    plan = plan.with_data(arguments.train, arguments.teacher_labelled, arguments.dev, arguments.column)
-    reviews = load_labelled(arguments.reviews, arguments.column, "text")
+    plan = plan.with_data(
+        arguments.train,
+        arguments.teacher_labelled,
+        arguments.dev,
+        arguments.column,
+        arguments.encoding,
+    )
+    reviews = load_labelled(arguments.reviews, arguments.column, "text", arguments.encoding)
     print_outcome(distill(plan, reviews, arguments.teacher, arguments.output), arguments.output)

@@ -37,7 +37,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.folds is None:
         check_output(arguments.output)
     plan = Plan(recipe=arguments.recipe, **training_options(arguments)).with_data(
-        arguments.train, arguments.teacher_labelled, arguments.dev, arguments.column
+        arguments.train,
+        arguments.teacher_labelled,
+        arguments.dev,
+        arguments.column,
+        arguments.encoding,
     )
     if arguments.folds is None:
         print_outcome(train(plan, arguments.output), arguments.output)

@@ -27,6 +27,7 @@ def load(
     lexicon: str | Path | None = None,
     parses: str | Path | None = None,
     threshold: float | None = None,
+    point_threshold: float | None = None,
     threads: int | None = None,
     gpu: bool = True,
 ) -> Extractor:
@@ -34,23 +35,25 @@ def load(
 
     By default a model runs on ONNX Runtime if it has been exported, and on torch if not.
     ``lexicon`` replaces the opinions' categories with its aspects, ``parses`` holds ready-made
-    trees for ``og-att``, and ``threshold`` replaces an ``opinion`` model's own. With ``gpu``
-    false, a GPU is left alone.
+    trees for ``og-att``, and the two thresholds replace an ``opinion`` model's own. With
+    ``gpu`` false, a GPU is left alone.
     """
     if runtime not in ("auto", "onnx", "torch"):
         raise PingxiError(f"the runtime must be auto, onnx or torch, not {runtime!r}")
     if threads is not None and threads < 1:
         raise PingxiError(f"the threads must be 1 or more, not {threads}")
+    thresholds = {"threshold": threshold, "point_threshold": point_threshold}
+    changes = {name: value for name, value in thresholds.items() if value is not None}
     if model is not None and Path(model).is_file():
         extractor = _tagging_by(read_lexicon(model))
     else:
-        extractor = _from_folder(model_folder(model), runtime, parses, threshold, threads, gpu)
-    is_bundled = model is None and threshold is None
+        extractor = _from_folder(model_folder(model), runtime, parses, changes, threads, gpu)
+    is_bundled = model is None and not changes
     options = {"model": model, "runtime": runtime, "lexicon": lexicon, "parses": parses}
     return replace(
         extractor if lexicon is None else _with_categories(extractor, lexicon),
         bundled=extractor.backend if is_bundled else judge,
-        reload=loader(options | {"threshold": threshold, "threads": threads, "gpu": gpu}),
+        reload=loader(options | changes | {"threads": threads, "gpu": gpu}),
     )
 
 
@@ -85,7 +88,7 @@ def _from_folder(
     folder: Path,
     runtime: Runtime,
     parses: str | Path | None,
-    threshold: float | None,
+    changes: dict[str, float],
     threads: int | None,
     gpu: bool,
 ) -> Extractor:
@@ -94,7 +97,6 @@ def _from_folder(
         field = config["answer_field"]
     if field == "aspects":
         return _tagging_by(read_lexicon(folder / LEXICON_FILE))
-    changes = {} if threshold is None else {"threshold": threshold}
     backend: Backend
     on_onnx = runtime == "onnx" or (runtime == "auto" and _prefers_onnx(folder, config, gpu))
     if on_onnx:
@@ -114,7 +116,7 @@ def _from_folder(
         labels=config.get("categories", ()),
         opinion_parts=config["opinion_parts"],
         threshold=config.get("threshold"),
-        identity=f"{stamp(folder)} {on_onnx} {threshold} {parses and stamp(Path(parses))}",
+        identity=f"{stamp(folder)} {on_onnx} {changes} {parses and stamp(Path(parses))}",
         runtime="onnx" if on_onnx else "torch",
         # One chunk's batches fill the gaps in another's. Torch spreads each over the cores itself.
         chunks_at_once=2 if on_onnx and threads is None else 1,

@@ -18,6 +18,7 @@ from pingxi.training.run import Plan, check_output, train
 from pingxi.training.schemes import UNNAMED
 
 _TEACHER_FLOOR = 0.1
+_POINT_FLOOR = 0.2  # lower than a teacher's own, since the student will have doubts of its own
 _KEPT_FLOOR = 0.2
 _CHUNK_REVIEWS = 512  # a minute of a BERT's work on a CPU, which is the most that a kill loses
 
@@ -47,7 +48,9 @@ def _mark_unnamed(opinions: list[Opinion]) -> None:
 
 
 def _answers(teacher: str, texts: list[str], journal: Journal) -> list[list[Opinion]]:
-    extractor = journal.remembering(load(teacher, threshold=_TEACHER_FLOOR))
+    extractor = journal.remembering(
+        load(teacher, threshold=_TEACHER_FLOOR, point_threshold=_POINT_FLOOR)
+    )
     if extractor.field != "opinions":
         raise PingxiError(f"the teacher {teacher} gives {extractor.field}, not opinions")
     answers: list[list[Opinion]] = []

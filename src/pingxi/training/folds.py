@@ -11,7 +11,7 @@ from pingxi.evaluation.scoring import evaluate, headline
 from pingxi.inference.loading import load
 from pingxi.inference.model_folders import TRAINING_FILE
 from pingxi.training.recipes import find_recipe
-from pingxi.training.run import Plan, check_output, train
+from pingxi.training.run import Plan, check_output, claimed, train
 
 
 def cross_validate(plan: Plan, output: Path, folds: int) -> dict[str, Any]:
@@ -19,6 +19,11 @@ def cross_validate(plan: Plan, output: Path, folds: int) -> dict[str, Any]:
 
     A fold is never its own dev: that is ``plan.dev``, or a tenth of the other folds.
     """
+    with claimed(output):
+        return _cross_validate(plan, output, folds)
+
+
+def _cross_validate(plan: Plan, output: Path, folds: int) -> dict[str, Any]:
     data = plan.train[0]
     texts = sorted(set(data.texts), key=lambda text: hashlib.sha256(text.encode()).digest())
     if not 2 <= folds <= len(texts):

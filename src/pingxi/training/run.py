@@ -2,15 +2,20 @@
 
 import dataclasses
 import logging
+import os
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from datasets import concatenate_datasets
 
 from pingxi.errors import PingxiError
+from pingxi.files.output import sole_writer
+from pingxi.files.reading import Columns
 from pingxi.labelled import Labelled, load_labelled
 from pingxi.training.bases import public_name
 from pingxi.training.finishing import finish
@@ -49,17 +54,19 @@ class Plan:
         train: Sequence[Any],
         teacher_labelled: Sequence[str] = (),
         dev: Any = None,
-        column: str | None = None,
+        column: Columns = None,
+        encoding: str | None = None,
     ) -> "Plan":
         """Read and check the data, once the cheaper checks have passed."""
         recipe = self.new_recipe()
         if teacher_labelled and not recipe.learns_from_teachers:
             raise PingxiError(f"the {self.recipe} recipe does not take --teacher-labelled")
+        read = partial(load_labelled, column=column, field=recipe.field, encoding=encoding)
         return replace(
             self,
-            train=[load_labelled(data, column, recipe.field).without_scores() for data in train],
-            teacher_labelled=[load_labelled(data, column) for data in teacher_labelled],
-            dev=None if dev is None else load_labelled(dev, column, recipe.field),
+            train=[read(data).without_scores() for data in train],
+            teacher_labelled=[read(data) for data in teacher_labelled],
+            dev=None if dev is None else read(dev),
         )
 
     def without(self, texts: set[str]) -> "Plan":
@@ -75,7 +82,17 @@ def train(plan: Plan, output: Path) -> dict[str, Any]:
 
     Under torchrun, all but the main process return an empty record.
     """
-    check_output(output)
+    with claimed(output):
+        check_output(output)
+        return _train(plan, output)
+
+
+def claimed(output: Path) -> AbstractContextManager[None]:
+    """Refuse a second run to one folder. Under torchrun, the first process holds it for all."""
+    return sole_writer(output) if os.environ.get("RANK", "0") == "0" else nullcontext()
+
+
+def _train(plan: Plan, output: Path) -> dict[str, Any]:
     recipe = plan.new_recipe()
     if (dev := plan.dev) is None:
         dev = [*plan.train, *plan.teacher_labelled][0].hold_out_dev()[1]
