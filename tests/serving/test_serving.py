@@ -5,7 +5,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import PINGXI, ROOT, invented_records, python
+from support import PINGXI, invented_records, python
 
 import pingxi
 
@@ -73,29 +73,3 @@ def test_a_bad_request_is_told_why(address, body, status, message):
 
 def test_a_port_in_use_is_named(address, refusal):
     assert "cannot listen" in refusal("serve", "--no-page", "--port", address.rpartition(":")[2])
-
-
-def test_the_page_in_a_browser(address, browser):
-    assert json.loads(call(f"{address}/config")[1])["analytics_enabled"] is False
-    page, outside = browser.new_page(), []
-
-    def only_ours(route):
-        if route.request.url.startswith(address):
-            return route.continue_()
-        outside.append(route.request.url)
-        return route.abort()
-
-    page.route("**/*", only_ours)
-    page.goto(address)
-    page.get_by_label("评论 Review").fill(f"<b>a</b>，{TEXT}")
-    page.get_by_role("button", name="Extract").click()
-    page.get_by_text("delivery").last.wait_for()
-    assert page.get_by_text("<b>a</b>，").count() == 1
-    page.get_by_role("tab", name="A file").click()
-    page.locator("input[type=file]:not([accept])").set_input_files(ROOT / "examples/reviews.csv")
-    page.locator("a[download='reviews.csv']").wait_for()
-    page.get_by_role("button", name="Report").click()
-    link = page.locator("a[download='opinions.csv']").get_attribute("href")
-    assert "000101" in call(link)[1].decode()
-    assert call(page.locator("a[download='report.html']").get_attribute("href"))[0] == 200
-    assert outside == []

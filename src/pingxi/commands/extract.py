@@ -18,11 +18,12 @@ from pingxi.commands import (
     review_file,
 )
 from pingxi.errors import PingxiError
-from pingxi.files.output import json_line
+from pingxi.files.output import check_not_input, json_line
 from pingxi.files.reading import ReviewFile
 from pingxi.files.streams import STANDARD_STREAM
-from pingxi.inference.file_to_file import OUTPUT_FORMATS, extract_file
-from pingxi.inference.loading import load
+from pingxi.inference.extractor import Extractor
+from pingxi.inference.file_to_file import OUTPUT_FORMATS, ReviewColumns, extract_file
+from pingxi.inference.loading import lexicon_of, load
 
 _TOOLS = ("label-studio", "doccano")
 
@@ -49,6 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="for a labelling tool: the least certain reviews first, and only N of them",
     )
+    parser.add_argument(
+        "--per-review", action="store_true", help="a row a review: a verdict, and each aspect's"
+    )
+    parser.add_argument(
+        "--aspects",
+        metavar="FILE",
+        help="for --per-review: a line each, as 速度: 配送/慢 上菜 (default: the categories)",
+    )
     parser.add_argument("--ray", action="store_true", help="spread a folder's files over Ray")
 
 
@@ -57,6 +66,11 @@ def run(arguments: argparse.Namespace) -> None:
         raise PingxiError("give a file of reviews, --text with one review, or - to type some")
     if arguments.least_certain is not None and arguments.to not in _TOOLS:
         raise PingxiError(f"--least-certain goes with --to {' or '.join(_TOOLS)}")
+    if arguments.aspects and not arguments.per_review:
+        raise PingxiError("--aspects goes with --per-review")
+    is_folder = arguments.ray or (arguments.file and arguments.file.is_dir())
+    if arguments.per_review and (is_folder or arguments.to in _TOOLS):
+        raise PingxiError("--per-review takes one file, and writes a table or records")
     # Records hold no cycles, and by default the collector would rescan each chunk many times.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -65,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if arguments.text is None:
         _write(arguments, review_file(arguments, arguments.file or STANDARD_STREAM))
-    elif arguments.output or arguments.to:
+    elif arguments.output or arguments.to or arguments.per_review:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "text.jsonl"
             path.write_bytes(b"".join(json_line({"text": text}) for text in arguments.text))
@@ -91,9 +105,23 @@ def _write(arguments: argparse.Namespace, source: ReviewFile) -> None:
 
         write_tasks(source, output, arguments.to, options, arguments.least_certain)
     else:
+        check_not_input(output, arguments.aspects)
+        extractor = load(**options)
+        per_review = _per_review(extractor, arguments.aspects) if arguments.per_review else None
         shares_terminal = output == STANDARD_STREAM and sys.stdout.isatty()
         with progress(source.path, shown=not shares_terminal) as advance:
             read = extract_file(
-                load(**options), source, output, written_as=arguments.to, on_read=advance
+                extractor,
+                source,
+                output,
+                written_as=arguments.to,
+                on_read=advance,
+                per_review=per_review,
             )
         logger.info("%s", read)
+
+
+def _per_review(extractor: Extractor, aspects: str | None) -> ReviewColumns:
+    from pingxi.report.per_review import PerReview
+
+    return PerReview(extractor, lexicon_of(aspects) if aspects else None)

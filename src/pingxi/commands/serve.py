@@ -1,6 +1,7 @@
-"""Serve a model: an HTTP API, and a page for typing a review or uploading a file."""
+"""Serve a model: an HTTP API, and a page that makes a report of an uploaded file."""
 
 import argparse
+import signal
 import socket
 
 from pingxi.commands import add_model_arguments, model_options
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument("--host", default=_LOOPBACK[0], help="default: this computer alone")
     parser.add_argument("--port", type=int, default=8000, help="0 takes any free one")
-    parser.add_argument("--no-page", action="store_true", help="the API alone, which starts faster")
+    parser.add_argument("--no-page", action="store_true", help="the API alone")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -39,4 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise PingxiError(f"cannot listen on {arguments.host}:{arguments.port}: {error}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     print(f"Serving at http://{arguments.host}:{listener.getsockname()[1]}", flush=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5))
+    # Closing the terminal must remove the uploads too.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    server.run([listener])

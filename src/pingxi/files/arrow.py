@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -40,6 +40,15 @@ def with_answers(table: pa.Table, field: str, answers: Sequence[Any], several: b
     return pa.table(with_added(columns, {field: _array(answers, kind)}))
 
 
+def with_words(
+    table: pa.Table, names: Sequence[str], answers: Sequence[dict[str, str]]
+) -> pa.Table:
+    """A column of text for each of the answers' ``names``."""
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    added = {name: pa.array([answer[name] for answer in answers], pa.string()) for name in names}
+    return pa.table(with_added(columns, added))
+
+
 def infer_schema(rows: Iterable[Row]) -> pa.Schema:
     """A column whose values no one type holds exactly becomes text."""
     kinds: dict[str, set[Any]] = defaultdict(set)
@@ -63,13 +72,14 @@ def write_parquet(
     file: BinaryIO,
     runs: Iterable[list[tuple[Row, Any]]],
     schema: pa.Schema,
-    field: str,
-    several: bool,
+    add: Callable[[pa.Table, list[Any]], pa.Table],
 ) -> None:
+    """``add`` puts a run's answers beside its own columns."""
+
     def table(run: list[tuple[Row, Any]]) -> pa.Table:
         rows, answers = [row for row, _ in run], [answer for _, answer in run]
         own = {c.name: _array([row.columns.get(c.name) for row in rows], c.type) for c in schema}
-        return with_answers(pa.table(own), field, answers, several)
+        return add(pa.table(own), answers)
 
     with parquet.ParquetWriter(file, table([]).schema) as writer:
         for run in runs:

@@ -163,12 +163,15 @@ class Reviews:
 
     def _rows(self, sheet: _Sampled, block: list[Entry]) -> Iterator[Row]:
         names, several = sheet.choice.columns, len(self.review_columns) > 1
+        title = sheet.table.sheet if len(self.sheets) > 1 else None
         for line, columns, size in block:
             if several:
                 parts = {name: review_text(value_at(columns, name), line) for name in names}
-                yield Row(line, "", columns, None, size).with_parts(parts)
+                yield Row(line, "", columns, None, size, title).with_parts(parts)
             else:
-                yield Row(line, review_text(value_at(columns, names[0]), line), columns, None, size)
+                yield Row(
+                    line, review_text(value_at(columns, names[0]), line), columns, None, size, title
+                )
 
     def __str__(self) -> str:
         facts = [f"Read {self.count:,} row{'s' * (self.count != 1)} of {self.name}"]

@@ -18,6 +18,8 @@ class Row(NamedTuple):
     parts: dict[str, str] | None = None
     """Each review column's text, if the source has more than one."""
     size: int = 0
+    sheet: str | None = None
+    """Its sheet, if reviews are read from more than one."""
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -28,9 +30,7 @@ class Row(NamedTuple):
         return self.text if self.parts is None else self.parts[opinion["column"]]
 
     def with_parts(self, parts: dict[str, str]) -> "Row":
-        return Row(
-            self.line, "\n".join(filter(None, parts.values())), self.columns, parts, self.size
-        )
+        return self._replace(text="\n".join(filter(None, parts.values())), parts=parts)
 
 
 class BadRowError(Exception):

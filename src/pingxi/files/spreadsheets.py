@@ -1,4 +1,4 @@
-"""Write one opinion a row, as CSV or xlsx that Excel opens as text."""
+"""Write an opinion or a review a row, as CSV or xlsx that Excel opens as text."""
 
 import csv
 import datetime
@@ -6,10 +6,10 @@ import io
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from pingxi.errors import PingxiError
 from pingxi.files.output import as_text, whole_characters
@@ -24,7 +24,7 @@ ADDED_COLUMNS = {
     "sentiment": ("sentiment", "score"),
     "aspects": ("aspects",),
 }
-_SHEET_ROWS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_576, 32_767, 15
+_SHEET_ROWS, CELL_CHARACTERS, _EXACT_DIGITS = 1_048_576, 32_767, 15
 _FORMULA = re.compile(r"'*[\s]*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9.]+")
 
@@ -58,6 +58,15 @@ def flat_rows(
                 yield [*own, *words, *classes, *starts, *column, number]
 
 
+def review_rows(
+    answered: Iterable[tuple[Row, dict[str, str]]], names: Sequence[str], added: Sequence[str]
+) -> Iterator[list[Any]]:
+    """The header, then a row for each review, whose answer holds its ``added`` columns."""
+    yield list(with_added(dict.fromkeys(names), dict.fromkeys(added)))
+    for row, answer in answered:
+        yield [*(_single_value(row.columns.get(name)) for name in names), *map(answer.get, added)]
+
+
 def _single_value(value: Any) -> Any:
     if isinstance(value, list | dict):
         return as_text(value)
@@ -84,8 +93,20 @@ def write_csv(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
         text.detach()
 
 
+class Sheet(NamedTuple):
+    name: str
+    rows: Iterator[Sequence[Any]]
+    """The header, and then the rest."""
+    widths: Sequence[int] = ()
+    shares: Collection[int] = ()
+    """The columns that are shown as percentages."""
+
+
 def write_xlsx(file: BinaryIO, rows: Iterator[Sequence[Any]]) -> None:
-    """Rows past what one sheet holds go on in the next."""
+    write_sheets(file, [Sheet("", rows)])
+
+
+def write_sheets(file: BinaryIO, sheets: Iterable[Sheet]) -> None:
     from xlsxwriter import Workbook
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -93,19 +114,30 @@ def write_xlsx(file: BinaryIO, rows: Iterator[Sequence[Any]]) -> None:
         dates = {"remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
         # Not straight into a pipe, whose closing would leave the library's zip half written.
         workbook = Workbook(whole := Path(scratch, "whole.xlsx"), options | dates)
-        header, first = next(rows), next(rows, None)
-        while first is not None or not workbook.worksheets():
-            sheet = workbook.add_worksheet()
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(header) - 1, 14)
-            _write_row(sheet, 0, header)
-            _write_row(sheet, 1, first or ())
-            for index, row in enumerate(islice(rows, _SHEET_ROWS - 2), 2):
-                _write_row(sheet, index, row)
-            first = next(rows, None)
+        for sheet in sheets:
+            _write_sheet(workbook, sheet)
         workbook.close()
         with whole.open("rb") as written:
             shutil.copyfileobj(written, file)
+
+
+def _write_sheet(workbook: Any, sheet: Sheet) -> None:
+    """Rows past what one worksheet holds go on in the next."""
+    name, rows, widths, shares = sheet
+    bold, share = map(workbook.add_format, ({"bold": True}, {"num_format": "0.0%"}))
+    header, first, part = next(rows), next(rows, None), 1
+    while first is not None or part == 1:
+        page = workbook.add_worksheet(f"{name} {part}" if name and part > 1 else name)
+        page.freeze_panes(1, 0)
+        for column in range(len(header)):
+            width = widths[column] if column < len(widths) else 14
+            page.set_column(column, column, width, share if column in shares else None)
+        page.set_row(0, None, bold)
+        own = chain([header, first or ()], islice(rows, _SHEET_ROWS - 2))
+        for index, row in enumerate(own):
+            _write_row(page, index, row)
+        page.autofilter(0, 0, index, len(header) - 1)
+        first, part = next(rows, None), part + 1
 
 
 def _write_row(sheet: Any, index: int, row: Sequence[Any]) -> None:
@@ -116,9 +148,9 @@ def _write_row(sheet: Any, index: int, row: Sequence[Any]) -> None:
             sheet.write(index, column, cell)
         elif isinstance(cell, int | float) and abs(cell) < 10**_EXACT_DIGITS:
             sheet.write_number(index, column, cell)
-        elif len(text := whole_characters(as_text(cell))) > _CELL_CHARACTERS:
+        elif len(text := whole_characters(as_text(cell))) > CELL_CHARACTERS:
             raise PingxiError(
-                f"an Excel cell holds {_CELL_CHARACTERS:,} characters, and the one that begins "
+                f"an Excel cell holds {CELL_CHARACTERS:,} characters, and the one that begins "
                 f"{text[:20]!r} has {len(text):,}: write .csv, .jsonl or .parquet instead"
             )
         else:

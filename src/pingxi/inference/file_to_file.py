@@ -6,14 +6,15 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain, starmap
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from pingxi.errors import PingxiError
 from pingxi.files.output import check_not_input, json_line, open_output
 from pingxi.files.reading import ReviewFile, Reviews, name_of
-from pingxi.files.rows import with_added
-from pingxi.files.spreadsheets import flat_rows, write_csv, write_xlsx
+from pingxi.files.rows import Row, with_added
+from pingxi.files.spreadsheets import flat_rows, review_rows, write_csv, write_xlsx
 from pingxi.files.streams import STANDARD_STREAM, open_stream
 from pingxi.inference.answers import Runs, answered, with_first_column
 from pingxi.inference.extractor import Extractor
@@ -22,6 +23,14 @@ from pingxi.inference.journal import open_journal
 OUTPUT_FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet")
 _TABULAR = ("csv", "xlsx", "parquet")
 _MISLEADING = ("tsv", "xls", "gz", "zip", "html")
+
+
+class ReviewColumns(Protocol):
+    """Columns that sum up each review, to be written in place of its answer."""
+
+    names: list[str]
+
+    def columns(self, row: Row, answer: Any, /) -> dict[str, str]: ...
 
 
 def output_format(output: Path) -> str:
@@ -38,6 +47,7 @@ def extract_file(
     *,
     written_as: str | None = None,
     on_read: Callable[[int], None] | None = None,
+    per_review: ReviewColumns | None = None,
 ) -> str:
     """Gives the line that says what was read. If the run is stopped, the same call resumes it."""
     check_not_input(output, source.path)
@@ -51,10 +61,12 @@ def extract_file(
         runs = answered(extractor, reviews)
         stack.callback(runs.close)  # before the journal, which its threads write to
         file = stack.enter_context(open_output(output))
+        field = extractor.field
         if written_as in _TABULAR:
-            _write_table(file, runs, source, extractor, written_as)
+            _write_table(file, runs, source, extractor, written_as, per_review)
         else:
-            _write_json(file, runs, extractor.field, as_list=written_as == "json")
+            added = per_review.columns if per_review else lambda _, answer: {field: answer}
+            _write_json(file, runs, added, as_list=written_as == "json")
     return str(reviews)
 
 
@@ -67,19 +79,26 @@ def _copy_of(pipe: Path, stack: ExitStack) -> Path:
     return copy
 
 
-def _write_json(file: BinaryIO, runs: Runs, field: str, *, as_list: bool) -> None:
+def _write_json(
+    file: BinaryIO, runs: Runs, added: Callable[[Row, Any], dict[str, Any]], *, as_list: bool
+) -> None:
     between = b"," if as_list else b""
     file.write(b"[" if as_list else b"")
     for index, (rows, answers) in enumerate(runs):
         pairs = zip(rows, answers, strict=True)
-        lines = (json_line(with_added(row.columns, {field: answer})) for row, answer in pairs)
+        lines = (json_line(with_added(row.columns, added(row, answer))) for row, answer in pairs)
         file.write(between * bool(index) + between.join(lines))
         file.flush()
     file.write(b"]\n" if as_list else b"")
 
 
 def _write_table(
-    file: BinaryIO, runs: Runs, source: ReviewFile, extractor: Extractor, kind: str
+    file: BinaryIO,
+    runs: Runs,
+    source: ReviewFile,
+    extractor: Extractor,
+    kind: str,
+    per_review: ReviewColumns | None,
 ) -> None:
     with source.open(extractor.judge, quiet=True) as reviews:
         if kind == "parquet":
@@ -87,16 +106,30 @@ def _write_table(
         else:
             names = list({name: None for row in reviews for name in row.columns})
     field, columns = extractor.field, reviews.review_columns
-    if kind == "parquet":
-        from pingxi.files.arrow import write_parquet
+    several = len(columns) > 1
 
-        named = (list(with_first_column(zip(*run, strict=True), columns)) for run in runs)
-        write_parquet(file, named, schema, field, len(columns) > 1)
+    def pairs_of(rows: list[Row], answers: list[Any]) -> list[tuple[Row, Any]]:
+        pairs = zip(rows, answers, strict=True)
+        if per_review:
+            return [(row, per_review.columns(row, answer)) for row, answer in pairs]
+        return list(with_first_column(pairs, columns))
+
+    if kind == "parquet":
+        from pingxi.files.arrow import with_answers, with_words, write_parquet
+
+        def add(table: Any, answers: list[Any]) -> Any:
+            if per_review:
+                return with_words(table, per_review.names, answers)
+            return with_answers(table, field, answers, several)
+
+        write_parquet(file, starmap(pairs_of, runs), schema, add)
     else:
-        pairs = with_first_column(
-            (pair for run in runs for pair in zip(*run, strict=True)), columns
+        pairs = chain.from_iterable(starmap(pairs_of, runs))
+        rows = (
+            review_rows(pairs, names, per_review.names)
+            if per_review
+            else flat_rows(pairs, names, field, several)
         )
-        rows = flat_rows(pairs, names, field, len(columns) > 1)
         (write_csv if kind == "csv" else write_xlsx)(file, rows)
 
 

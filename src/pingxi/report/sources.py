@@ -1,102 +1,135 @@
-"""Summarize a file or some records, finding their opinions unless they already hold them."""
+"""Count a file, a frame or some records, finding their opinions unless they already hold them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from itertools import chain, islice
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.files.objects import object_rows
-from pingxi.files.reading import open_reviews
-from pingxi.files.rows import BadRowError, Row
-from pingxi.files.spreadsheets import ADDED_COLUMNS, unguarded
+from pingxi.files.columns import flattened, header_of
+from pingxi.files.dates import date_column
+from pingxi.files.reading import Columns, Reviews, open_reviews, read_lexicon
+from pingxi.files.rows import Row, named_column
+from pingxi.files.stars import star_column
+from pingxi.inference.answers import answered
 from pingxi.inference.extractor import Extractor
-from pingxi.inference.loading import categorise, lexicon_of, load
-from pingxi.labelling.opinion_rows import OpinionRows, group_by_review
-from pingxi.labelling.record_lines import read_opinions
-from pingxi.modeling.records import Opinion
-from pingxi.report.summary import summarize_rows
-
-Answered = Iterator[tuple[Row, list[Opinion]]]
+from pingxi.inference.loading import bundled, lexicon_of, load
+from pingxi.labelling.held_opinions import Held, held_opinions
+from pingxi.report.copies import Identity
+from pingxi.report.ledger import Ledger, NoReviewsError, SideColumns
+from pingxi.report.summary import summary_of
+from pingxi.report.tally import Tally
 
 
 def summarize(
-    reviews: str | Path | Iterable[str | Mapping[str, Any]],
+    reviews: Any,
     *,
-    column: str | None = None,
+    column: Columns = None,
     by: str | None = None,
     date: str | None = None,
+    stars: str | None = None,
     groups: str | Path | None = None,
     lexicon: str | Path | None = None,
     model: str | Path | Extractor | None = None,
     file_format: str | None = None,
-    on_read: Callable[[int], None] | None = None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
-    """What ``pingxi report`` shows, from a file's path, or from texts or records.
+    """What ``pingxi report`` shows, from a file's path, a frame, or some texts or records.
 
     Opinions that the reviews already hold are used as they are, unless ``model`` is given.
+    ``date`` and ``stars`` are found by their content; an empty name leaves them out.
     """
-
-    def summary_of(rows: Iterator[Row]) -> dict[str, Any]:
-        answered = _answered(rows, model)
-        if lexicon is not None:
-            own = lexicon_of(lexicon)
-            answered = ((row, categorise(opinions, own)) for row, opinions in answered)
-        return summarize_rows(answered, by=by, date=date, groups=groups)
-
-    if isinstance(reviews, str | Path):
-        path = Path(reviews)
-        with open_reviews(path, file_format=file_format, column=column, on_read=on_read) as rows:
-            return summary_of(rows)
-    try:
-        return summary_of(object_rows(enumerate(reviews, 1), column))
-    except BadRowError as error:
-        raise PingxiError(f"review {error}") from None
+    own = cache(lambda: model if isinstance(model, Extractor) else load(model))
+    extractor = bundled if model is None else own
+    wanted, afresh = SideColumns(by, date, stars), model is not None
+    with (
+        open_reviews(
+            reviews,
+            lambda texts: extractor().judge(texts),
+            column=column,
+            file_format=file_format,
+            encoding=encoding,
+        ) as opened,
+        tallied(opened, wanted, extractor, groups, lexicon, afresh=afresh) as tally,
+    ):
+        return summary_of(tally)
 
 
-def _answered(rows: Iterator[Row], model: str | Path | Extractor | None) -> Answered:
-    first = list(islice(rows, 1))
-    columns, rows = first[0].columns if first else {}, chain(first, rows)
-    # A sheet that an earlier release wrote has no points.
-    if columns.keys() >= set(ADDED_COLUMNS["opinions"]) - {"point"}:
-        answered = _from_spreadsheet(first, rows)
-    elif isinstance(columns.get("opinions"), list):
-        answered = ((row, _checked(row, read_opinions, row)) for row in rows)
-    else:
-        return _extracted(rows, model)
-    return answered if model is None else _extracted((row for row, _ in answered), model)
+@contextmanager
+def tallied(
+    reviews: Reviews,
+    wanted: SideColumns,
+    extractor: Callable[[], Extractor],
+    groups: str | Path | None = None,
+    lexicon: str | Path | None = None,
+    *,
+    afresh: bool,
+    on_review: Callable[[], None] | None = None,
+) -> Iterator[Tally]:
+    """Opinions that the reviews hold are used, unless they are to be found ``afresh``.
+
+    Inside the block, the tally can quote its reviews, from a file that has no name on disk.
+    """
+    own_groups = read_lexicon(groups) if groups else None
+    own_categories = lexicon_of(lexicon) if lexicon else None
+    sample, held = own_rows(reviews)
+    if not sample:
+        raise NoReviewsError
+    columns = side_columns(reviews.name, sample, wanted)
+    if held is None or afresh:
+        held = _extracted(reviews if held is None else (row for row, _ in held), extractor())
+    with tempfile.TemporaryFile() as spool:
+        ledger = Ledger(
+            _announced(held, on_review) if on_review else held, columns, Identity(sample), spool
+        )
+        yield Tally(ledger, own_groups, own_categories)
 
 
-def _extracted(rows: Iterator[Row], model: str | Path | Extractor | None) -> Answered:
-    extractor = model if isinstance(model, Extractor) else load(model)
+def own_rows(reviews: Reviews) -> tuple[Sequence[Row], Held | None]:
+    """The first rows without what ``extract`` added, and all with the opinions that they hold."""
+    if (held := held_opinions(reviews)) is None:
+        return reviews.sample, None
+    held = (
+        (row._replace(columns={k: v for k, v in row.columns.items() if k != "opinions"}), opinions)
+        for row, opinions in held
+    )
+    first = list(islice(held, len(reviews.sample)))
+    return [row for row, _ in first], chain(first, held)
+
+
+def header_in(sample: Sequence[Row]) -> list[str]:
+    return header_of([flattened(row.columns) for row in sample])
+
+
+def side_columns(source: str, sample: Sequence[Row], wanted: SideColumns) -> SideColumns:
+    """The real names of the columns that were asked for, and those that are found unasked."""
+    header = header_in(sample)
+
+    def real(name: str | None) -> str | None:
+        if name and not (found := named_column([*header, *sample[0].columns], name)):
+            listed = ", ".join(repr(own[:40]) for own in header[:60])
+            raise PingxiError(f"{source}: there is no column {name!r}. Its columns are {listed}")
+        return found if name else None
+
+    return SideColumns(
+        real(wanted.by),
+        date_column(sample) if wanted.date is None else real(wanted.date),
+        star_column(sample) if wanted.stars is None else real(wanted.stars),
+    )
+
+
+def _extracted(rows: Iterable[Row], extractor: Extractor) -> Held:
     # A tagger of targets alone would give a page of zeros.
     if "polarity" not in extractor.opinion_parts:
         raise PingxiError("a report needs opinions with a polarity, which this model does not give")
-    for run in extractor.stream(rows, attrgetter("text")):
+    for run in answered(extractor, rows):
         yield from zip(*run, strict=True)
 
 
-def _from_spreadsheet(first: list[Row], rows: Iterator[Row]) -> Answered:
-    sheet = OpinionRows(first)
-    for group in group_by_review(rows):
-        opinions: list[Opinion] = []
-        for row in group:
-            opinions += filter(None, [_checked(row, sheet.read, row, group[0].text, opinions)])
-        yield group[0]._replace(columns=_own_columns(group[0])), opinions
-
-
-def _own_columns(row: Row) -> dict[str, Any]:
-    """The columns as the input had them, so that ``--by category`` means the user's."""
-    added = ADDED_COLUMNS["opinions"]
-    names = {name: name for name in row.columns if name not in added}
-    names |= {f"input_{name}": name for name in added if f"input_{name}" in names}
-    values = ((name, row.columns[key]) for key, name in names.items())
-    return {name: unguarded(value) if isinstance(value, str) else value for name, value in values}
-
-
-def _checked(row: Row, read: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return read(*arguments)
-    except ValueError as error:
-        raise BadRowError(row.line, str(error)) from None
+def _announced(pairs: Held, on_review: Callable[[], None]) -> Held:
+    for pair in pairs:
+        on_review()
+        yield pair

@@ -1,168 +1,160 @@
 """The report's figures, as plain data."""
 
-import datetime
-import heapq
-import logging
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from functools import lru_cache
-from operator import itemgetter
-from pathlib import Path
+from collections import Counter
 from typing import Any
 
-from pingxi.errors import PingxiError
-from pingxi.files.reading import read_lexicon
-from pingxi.files.rows import BadRowError, Row, matching_columns
-from pingxi.modeling.records import POLARITIES, Opinion
-from pingxi.report.dates import date_column, day_of, period_for, period_start
-from pingxi.report.tally import Count, Subject, Tally
+import numpy as np
 
-SMALL_SAMPLE = 30
-MAX_VALUES = 5000
-SHOWN_SEGMENTS, SHOWN_TOPICS, SHOWN_CATEGORIES, SHOWN_PHRASES = 24, 12, 30, 6
-_MAX_NAME = 60
+from pingxi.modeling.records import POLARITIES
+from pingxi.report.figures import SMALL_SAMPLE, Scope, scopes_of
+from pingxi.report.ledger import Review
+from pingxi.report.statistics import Difference, wilson_interval
+from pingxi.report.tally import ALL, SILENT, Tag, Tally
 
-logger = logging.getLogger(__name__)
+SHOWN_FINDINGS, SHOWN_CATEGORIES, SHOWN_PHRASES, SHOWN_QUOTES = 12, 30, 6, 6
+_OPPOSITES = {"negative": "positive", "positive": "negative"}
+_TOTALS = {"reviews": ALL, "silent": SILENT} | {p: Tag("total", p, p) for p in POLARITIES}
 
 
-def target_grouping(overrides: str | Path | None) -> Callable[[str], str]:
-    """A word that the user lists leaves its usual group. A group of the same name is replaced."""
-    usual = read_lexicon(Path(__file__).with_name("groups.txt")).name_of
-    own = read_lexicon(overrides) if overrides else None
-    groups = {word: name for word, name in usual.items() if not (own and name in own.words)}
-    if own:
-        groups |= {name.lower(): name for name in own.words} | own.name_of
-
-    @lru_cache(maxsize=50_000)
-    def group_of(target: str) -> str:
-        plain = target.strip().lower()[-_MAX_NAME:]
-        endings = (plain[start:] for start in range(max(len(plain) - 1, 1)))
-        if plain.isascii():
-            endings = (" ".join(plain.split()[start:]) for start in range(len(plain.split())))
-        return next((groups[ending] for ending in endings if ending in groups), plain)
-
-    return group_of
+def summary_of(tally: Tally) -> dict[str, Any]:
+    whole, *groups = scopes_of(tally)
+    return facts_of(tally) | {
+        "changes": changes_of(whole),
+        "all": _section(whole),
+        "segments": [
+            {"name": name}
+            | _section(scope)
+            | {"changes": changes_of(scope), "distinctive": distinctive_of(scope)}
+            for name, scope in zip(tally.group_names, groups, strict=False)
+        ],
+    }
 
 
-def summarize_rows(
-    rows: Iterable[tuple[Row, list[Opinion]]],
-    *,
-    by: str | None = None,
-    date: str | None = None,
-    groups: str | Path | None = None,
-) -> dict[str, Any]:
-    group_of = target_grouping(groups)
-    tallies: dict[str, Tally] = defaultdict(lambda: Tally(group_of))
-    undated, example = 0, ""
-    for index, (row, opinions) in enumerate(rows):
-        if not index:
-            by = by and _column(row, by)
-            date = _column(row, date) if date else date_column(row.columns)
-        day = day_of(row.columns.get(date)) if date else None
-        if date and not day:
-            undated, example = undated + 1, example or str(row.columns.get(date) or "")
-        value = row.columns.get(by) if by else None
-        tallies["" if value is None else str(value).strip()].add(row.text, opinions, day)
-        if len(tallies) > MAX_VALUES:
-            raise BadRowError(row.line, f"{by} has over {MAX_VALUES:,} values, too many to compare")
-    if not tallies:
-        raise PingxiError("there are no reviews to report on")
-    if example:
-        message = "%d reviews are left out of the trend: write dates as 2024-01-31, not %r"
-        logger.warning(message, undated, example[:30])
-
-    ranked = sorted(tallies, key=lambda name: (-tallies[name].reviews["all"], name))
-    whole, others = Tally(group_of), Tally(group_of)
-    for name in ranked[SHOWN_SEGMENTS:]:
-        others.absorb(tallies.pop(name))
-    for tally in (*tallies.values(), others) if by else ():
-        whole.absorb(tally)
-    whole = whole if by else tallies[""]
-    if whole.reviews["with_opinions"] and not whole.counts:
-        raise PingxiError("a report needs opinions with a polarity, and these have none")
-    period = period_for(whole.by_day)
-    segments = [
-        {"name": name[:_MAX_NAME]} | _section(tallies[name], period)
-        for name in (ranked[:SHOWN_SEGMENTS] if by else ())
-    ]
-    if others.reviews:
-        segments.append({"name": None} | _section(others, period))
-    return {
-        "by": by,
-        "date": date,
-        "period": period,
-        "undated": undated,
+def facts_of(tally: Tally) -> dict[str, Any]:
+    """What was used, and what was left out."""
+    ledger = tally.ledger
+    return ledger.columns._asdict() | {
+        "period": ledger.periods.unit,
+        "undated": ledger.undated if ledger.columns.date else 0,
+        "duplicates": int(ledger.is_copy.sum()),
+        "default_texts": int(ledger.is_default.sum()),
         "small_sample": SMALL_SAMPLE,
-        "all": _section(whole, period),
-        "segments": segments,
     }
 
 
-def _column(row: Row, wanted: str) -> str:
-    if not (found := matching_columns(row.columns, wanted)):
-        listed = ", ".join(repr(name[:40]) for name in row.columns)
-        raise BadRowError(row.line, f"there is no column {wanted!r}; the columns are {listed}")
-    return str(found[0])
-
-
-def _section(tally: Tally, period: str) -> dict[str, Any]:
-    by_period: dict[datetime.date, Counter[str]] = defaultdict(Counter)
-    for day, kinds in tally.by_day.items():
-        by_period[period_start(day, period)].update(kinds)
-    categories: Counter[Subject] = Counter()
-    for (subject, _), count in tally.counts.items():
-        if subject.kind == "category":
-            categories[subject] += count.reviews
-    return _shares(tally.reviews) | {
-        "complaints": _top(tally, "negative", "positive"),
-        "praise": _top(tally, "positive", "negative"),
-        "categories": [
-            {"name": subject.name[:_MAX_NAME]}
-            | {p: _details(tally.counts.get((subject, p), Count())) for p in POLARITIES}
-            for subject, _ in categories.most_common(SHOWN_CATEGORIES)
-        ],
-        "trend": [
-            {"start": d.isoformat()} | _shares(by_period[d]) for d in sorted(by_period)[-120:]
-        ],
-    }
-
-
-def _shares(reviews: Counter[str]) -> dict[str, Any]:
-    total = reviews["all"]
-    return {"reviews": total, "small": total < SMALL_SAMPLE} | {
-        **{kind: reviews[kind] for kind in ("with_opinions", *POLARITIES)},
-        "negative_interval": _wilson_interval(reviews["negative"], total),
-    }
-
-
-def _wilson_interval(hits: int, total: int, z: float = 1.96) -> list[float]:
-    centre = hits + z * z / 2
-    reach = z * math.sqrt(hits * (total - hits) / total + z * z / 4)
-    return [abs(round((centre + side * reach) / (total + z * z), 4)) for side in (-1, 1)]
-
-
-def _top(tally: Tally, polarity: str, opposite: str) -> list[dict[str, Any]]:
-    topics = (
-        (-count.reviews, subject)
-        for (subject, own), count in tally.counts.items()
-        if own == polarity and subject.kind != "category"
-    )
+def changes_of(scope: Scope) -> list[dict[str, Any]]:
+    starts = scope.tally.ledger.periods.starts
     return [
-        {"name": subject.name[:_MAX_NAME], "named": subject.kind == "target"}
-        | _details(tally.counts[subject, polarity])
-        | {"opposite": tally.counts.get((subject, opposite), Count()).reviews}
-        for _, subject in heapq.nsmallest(SHOWN_TOPICS, topics)
+        _difference(scope, change) | {"start": starts[change.first], "last": starts[change.last]}
+        for change in scope.changes
     ]
 
 
-def _details(count: Count) -> dict[str, Any]:
-    phrases = heapq.nlargest(SHOWN_PHRASES, count.phrases.items(), key=itemgetter(1))
-    return {
-        "reviews": count.reviews,
-        "phrases": [[phrase[:_MAX_NAME], reviews] for phrase, reviews in phrases],
-        "quotes": [
-            {"text": text, "marks": list(map(list, marks))}
-            for _, text, marks in sorted(count.quotes, reverse=True)
+def distinctive_of(scope: Scope) -> list[dict[str, Any]]:
+    return [_difference(scope, difference) for difference in scope.apart]
+
+
+def _difference(scope: Scope, difference: Difference) -> dict[str, Any]:
+    _, name, polarity = scope.tally.tags[difference.row]
+    return {"name": name, "polarity": polarity, "reviews": difference.hits} | {
+        "share": round(difference.share, 4),
+        "usual_share": round(difference.usual_share, 4),
+    }
+
+
+def _section(scope: Scope) -> dict[str, Any]:
+    tally = scope.tally
+    totals = [tally.ids[tag] for tag in _TOTALS.values()]
+    by_period = zip(tally.ledger.periods.starts, scope.by_period(totals).T.tolist(), strict=True)
+    trend = [{"start": start} | _shares(counts) for start, counts in by_period if counts[0]]
+    categories: Counter[str] = Counter()
+    for polarity in POLARITIES:
+        for tag in scope.ranked("category", polarity):
+            categories[tally.tags[tag].name] += int(scope.counts[tag])
+
+    def top(kind: str, *polarities: str) -> list[dict[str, Any]]:
+        tags = [tag for p in polarities for tag in scope.ranked(kind, p)[:SHOWN_FINDINGS]]
+        tags.sort(key=lambda tag: -scope.counts[tag])
+        return [_entry(scope, tag) for tag in tags[:SHOWN_FINDINGS]]
+
+    return _shares(scope.counts[totals].tolist()) | {
+        "complaints": top("finding", "negative"),
+        "praise": top("finding", "positive"),
+        "verdicts": top("verdict", *POLARITIES),
+        "categories": [
+            {"name": name} | {p: _details(scope, Tag("category", name, p)) for p in POLARITIES}
+            for name, _ in categories.most_common(SHOWN_CATEGORIES)
         ],
+        "trend": trend,
+    }
+
+
+def _shares(counts: list[int]) -> dict[str, Any]:
+    reviews: dict[str, Any] = dict(zip(_TOTALS, counts, strict=True))
+    total, silent = reviews["reviews"], reviews.pop("silent")
+    return reviews | {
+        "with_opinions": total - silent,
+        "small": total < SMALL_SAMPLE,
+        "negative_interval": wilson_interval(reviews["negative"], total),
+    }
+
+
+def _entry(scope: Scope, index: int) -> dict[str, Any]:
+    tally = scope.tally
+    tag = tally.tags[index]
+    finding, stars = tally.findings[tag.name], scope.stars(index)
+    opposite = tally.ids.get(Tag("topic", finding.topic, _OPPOSITES.get(tag.polarity, "")))
+    dated, own = scope.by_period([tally.ids[ALL], index])
+    return _details(scope, tag) | {
+        "name": tag.name,
+        "topic": finding.topic,
+        "polarity": tag.polarity,
+        "named": finding.is_point,
+        "mentions": int(tally.mentions[tally.places(index, scope.among)].sum()),
+        "opposite": 0 if opposite is None else int(scope.counts[opposite]),
+        "trend": own[dated > 0].tolist(),
+        "stars": stars and stars.mean,
+        "star_cost": stars and stars.cost,
+        "high_stars": stars and stars.high,
+    }
+
+
+def commonest_phrases(scope: Scope, tag: int) -> list[tuple[str, int]]:
+    """A review counts under the first words in which it says the thing."""
+    tally = scope.tally
+    found = np.unique(tally.wording[tally.places(tag, scope.among)], return_counts=True)
+    phrases: Counter[str] = Counter()
+    for wording, reviews in zip(*(part.tolist() for part in found), strict=True):
+        target, expression = tally.ledger.wordings[wording][3:]
+        gap = " " * (target[-1:].isascii() and expression[:1].isascii())
+        phrases[f"{target}{gap}{expression}".strip()] += reviews
+    return phrases.most_common(SHOWN_PHRASES)
+
+
+def _details(scope: Scope, tag: Tag) -> dict[str, Any]:
+    tally = scope.tally
+    if (index := tally.ids.get(tag)) is None:
+        return {"reviews": 0, "phrases": [], "quotes": []}
+    members = tally.members(index, scope.among)
+    quoted = {
+        review.text: review for review in tally.ledger.reviews(members[SHOWN_QUOTES - 1 :: -1])
+    }
+    return {
+        "reviews": len(members),
+        "phrases": list(map(list, commonest_phrases(scope, index))),
+        "quotes": [_quote(tally, review, index) for review in reversed(quoted.values())],
+    }
+
+
+def _quote(tally: Tally, review: Review, tag: int) -> dict[str, Any]:
+    tags_of = tally.category_of if tally.tags[tag].kind == "category" else tally.finding_of
+    mark = next(mark for mark in review.marks if tags_of[mark.wording] == tag)
+    spans = [*mark[1:3], "target"], [*mark[3:5], "expression"]
+    return {
+        "text": review.text,
+        "marks": sorted(span for span in spans if span[0] != span[1]),
+        "review_number": review.number,
+        "date": review.date,
+        "group": review.group if tally.ledger.columns.by else None,
+        "stars": review.stars,
     }

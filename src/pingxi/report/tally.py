@@ -1,117 +1,129 @@
-"""Count reviews by what they say, keeping a few quotes of each kind."""
+"""Which reviews say what. Every number in a report is the size of one of these sets."""
 
-import datetime
-import heapq
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from pingxi.modeling.records import Opinion, spans_in
+import numpy as np
 
-QUOTES = 6
-_CONTEXT, _MAX_QUOTE = 24, 160
-# 太贵了 names no target, and belongs with 价格太贵.
-_IMPLIED_TARGETS = {
-    "quality": "质量",
-    "taste": "味道",
-    "appearance": "外观",
-    "price": "价格",
-    "service": "服务",
-    "delivery": "物流",
-    "packaging": "包装",
-    "location": "位置",
-}
+from pingxi.modeling.lexicon import Lexicon
+from pingxi.modeling.records import POLARITIES
+from pingxi.report.arrays import Array
+from pingxi.report.ledger import Ledger
+from pingxi.report.naming import WHOLE, Finding, categories_of, findings_of
 
-Quote = tuple[float, str, tuple[tuple[int, int, str], ...]]
-"""Its score, its text, and the start, end and role of each marked span."""
+SHOWN_GROUPS = 24
 
 
-class Subject(NamedTuple):
-    """A group of targets, a whole category, or the opinions of a category that name no target."""
+class Tag(NamedTuple):
+    """Something that a review may say."""
 
     kind: str
+    """``finding``, ``verdict`` (on the whole), ``topic``, ``category`` or ``total``."""
     name: str
+    polarity: str
 
 
-class Count:
-    __slots__ = ("phrases", "quotes", "reviews")
-
-    def __init__(self) -> None:
-        self.reviews = 0
-        self.phrases: dict[str, int] = {}
-        self.quotes: list[Quote] = []
-
-    def offer(self, quote: Quote) -> None:
-        if all(quote[1] != kept[1] for kept in self.quotes):
-            push = heapq.heappush if len(self.quotes) < QUOTES else heapq.heappushpop
-            push(self.quotes, quote)
+ALL, SILENT = Tag("total", "all", ""), Tag("total", "none", "")
 
 
 class Tally:
-    """A review counts once for a subject and polarity, however often it says so."""
+    """A review counts once for a tag, however often it says so.
 
-    def __init__(self, group_of: Callable[[str], str]) -> None:
-        self._group_of = group_of
-        self.reviews: Counter[str] = Counter()
-        """In ``all``, with any opinion, and with each polarity."""
-        self.by_day: dict[datetime.date, Counter[str]] = defaultdict(Counter)
-        self.counts: dict[tuple[Subject, str], Count] = defaultdict(Count)
+    ``tag``, ``review``, ``wording`` and ``mentions`` have an item for each review of each tag.
+    They are sorted by tag, and within it in the order for quoting.
+    """
 
-    def add(self, text: str, opinions: list[Opinion], day: datetime.date | None) -> None:
-        said: dict[tuple[Subject, str], Opinion] = {}
-        for opinion in opinions:
-            if polarity := opinion["polarity"]:
-                for subject in self._subjects(opinion):
-                    said.setdefault((subject, polarity), opinion)
-        kinds = {"all", *(o["polarity"] for o in opinions if o["polarity"])}
-        kinds |= {"with_opinions"} if opinions else set()
-        for kind in kinds:
-            self.reviews[kind] += 1
-            if day:
-                self.by_day[day][kind] += 1
-        for key, opinion in said.items():
-            count = self.counts[key]
-            count.reviews += 1
-            spans = spans_in(opinion)
-            # A target's phrases need not repeat it.
-            phrase = "".join(s["text"] for s in (spans[-1:] if key[0].kind == "target" else spans))
-            count.phrases[phrase] = count.phrases.get(phrase, 0) + 1
-            score = opinion["score"] or 1.0
-            if len(count.quotes) < QUOTES or score > count.quotes[0][0]:
-                count.offer(_quote(score, text, opinion))
+    def __init__(self, ledger: Ledger, groups: Lexicon | None, lexicon: Lexicon | None) -> None:
+        self.ledger = ledger
+        self.ids = {ALL: 0, SILENT: 1}
+        self.ids |= {Tag("total", p, p): 2 + index for index, p in enumerate(POLARITIES)}
+        counted = ledger.counted[ledger.review_of_mark]
+        reviews, wordings = ledger.review_of_mark[counted], ledger.marks[counted, 0]
+        sizes = np.bincount(wordings, minlength=len(ledger.wordings)).tolist()
+        findings = findings_of(ledger.wordings, sizes, groups)
+        polarities = [wording[1] for wording in ledger.wordings]
 
-    def _subjects(self, opinion: Opinion) -> list[Subject]:
-        target, category = opinion["target"], opinion["category"]
-        subjects = [Subject("category", category or "")]
-        if target:
-            subjects.append(Subject("target", self._group_of(target["text"])))
-        elif category in _IMPLIED_TARGETS:
-            subjects.append(Subject("target", self._group_of(_IMPLIED_TARGETS[category])))
-        elif category and category != "overall":
-            subjects.append(Subject("unnamed", category))
-        return subjects
+        def tagged(kind: str, names: Iterable[str | None]) -> Array:
+            pairs = list(zip(names, polarities, strict=True))
+            ids = dict.fromkeys(pairs, -1)
+            for name, polarity in ids:
+                if name:
+                    tag = Tag(kind, name, polarity)
+                    if kind == "finding" and self.findings[name].topic == WHOLE:
+                        tag = tag._replace(kind="verdict")
+                    ids[name, polarity] = self.ids.setdefault(tag, len(self.ids))
+            return np.fromiter(map(ids.__getitem__, pairs), np.int32, len(pairs))
 
-    def absorb(self, other: "Tally") -> None:
-        """Add the counts of other reviews."""
-        self.reviews.update(other.reviews)
-        for day, kinds in other.by_day.items():
-            self.by_day[day].update(kinds)
-        for key, theirs in other.counts.items():
-            count = self.counts[key]
-            count.reviews += theirs.reviews
-            for phrase, reviews in theirs.phrases.items():
-                count.phrases[phrase] = count.phrases.get(phrase, 0) + reviews
-            for quote in theirs.quotes:
-                count.offer(quote)
+        self.findings: dict[str, Finding] = {finding.name: finding for finding in findings}
+        totals = tagged("total", polarities)
+        self.finding_of = tagged("finding", (finding.name for finding in findings))
+        """The tag of each wording's finding."""
+        self.category_of = tagged("category", categories_of(ledger.wordings, lexicon))
+        topics = tagged("topic", (finding.topic for finding in findings))
+        self.tags = list(self.ids)
+
+        everyone = np.flatnonzero(ledger.counted)
+        silent = np.setdiff1d(everyone, reviews)
+        sets = [
+            self._sets(np.full(len(own), self.ids[tag]), own, np.zeros_like(own))
+            for tag, own in ((ALL, everyone), (SILENT, silent))
+        ]
+        for tags in (totals, self.finding_of, self.category_of, topics):
+            sets.append(self._sets(tags[wordings], reviews, wordings))
+        self.tag, self.review, self.wording, self.mentions = np.concatenate(sets, axis=1)
+        self._starts = np.searchsorted(self.tag, np.arange(len(self.tags) + 1))
+        self.sizes = np.diff(self._starts)
+        self.group_names, self.group_of = _largest_groups(ledger)
+
+        families: dict[tuple[str, str], list[int]] = {}
+        for index, tag in sorted(enumerate(self.tags), key=lambda pair: self._precedence(pair[1])):
+            families.setdefault((tag.kind, tag.polarity), []).append(index)
+        self.families = {family: np.array(own) for family, own in families.items()}
+        """The tags of each kind and polarity, in the order that breaks ties."""
+
+    def _precedence(self, tag: Tag) -> tuple[bool, str]:
+        return tag.name in self.findings and not self.findings[tag.name].is_point, tag.name
+
+    def _sets(self, tags: Array, reviews: Array, wordings: Array) -> Array:
+        keys = tags.astype(np.int64) * len(self.ledger.variety) + self.ledger.variety[reviews]
+        _, first, mentions = np.unique(keys, return_index=True, return_counts=True)
+        table = np.array([tags[first], reviews[first], wordings[first], mentions], np.int32)
+        return table[:, table[0] >= 0]
+
+    def counts(self, among: Array) -> Array:
+        """For each tag, how many of the reviews in the mask ``among`` have it."""
+        return np.bincount(self.tag[among[self.review]], minlength=len(self.tags))
+
+    def places(self, tag: int, among: Array) -> Array:
+        """Where the sorted arrays hold those reviews of a tag that are in the mask."""
+        start, end = self._starts[tag : tag + 2]
+        places: Array = start + np.flatnonzero(among[self.review[start:end]])
+        return places
+
+    def members(self, tag: int, among: Array) -> Array:
+        members: Array = self.review[self.places(tag, among)]
+        return members
+
+    def ranked(self, counts: Array, kind: str, polarity: str, least: int = 1) -> list[int]:
+        """The tags that at least so many reviews have, the commonest first."""
+        tags = self.families.get((kind, polarity), np.zeros(0, int))
+        tags = tags[counts[tags] >= least]
+        ranked: list[int] = tags[np.argsort(-counts[tags], kind="stable")].tolist()
+        return ranked
+
+    def spread(self, tags: Iterable[int], among: Array, part_of: Array, parts: int) -> Array:
+        """For each tag, its reviews in each part. ``part_of`` is negative for a review in none."""
+        among = among & (part_of >= 0)
+        rows = [np.bincount(part_of[self.members(tag, among)], minlength=parts) for tag in tags]
+        return np.array(rows, np.int64).reshape(len(rows), parts)
 
 
-def _quote(score: float, text: str, opinion: Any) -> Quote:
-    roles = [(opinion[role], role) for role in ("target", "expression") if opinion[role]]
-    start = max(min(span["start"] for span, _ in roles) - _CONTEXT, 0)
-    end = min(max(span["end"] for span, _ in roles) + _CONTEXT, start + _MAX_QUOTE, len(text))
-    before, after = "…" * (start > 0), "…" * (end < len(text))
-    shift = len(before) - start
-    marks = [
-        (s["start"] + shift, min(s["end"], end) + shift, r) for s, r in roles if s["start"] < end
-    ]
-    return score, f"{before}{text[start:end]}{after}", tuple(sorted(marks))
+def _largest_groups(ledger: Ledger) -> tuple[list[str | None], Array]:
+    """Their names, with ``None`` for all the others, and each review's place among them."""
+    names = ledger.group_names
+    sizes = np.bincount(ledger.groups[ledger.counted], minlength=len(names))
+    ranked = sorted(range(len(names)), key=lambda group: (-sizes[group], names[group]))
+    shown: list[str | None] = [names[group] for group in ranked if sizes[group]]
+    if len(shown) > SHOWN_GROUPS:
+        shown[SHOWN_GROUPS:] = [None]
+    return shown, np.minimum(np.argsort(ranked), len(shown) - 1)[ledger.groups]

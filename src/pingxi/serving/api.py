@@ -20,11 +20,11 @@ def make_api(extractor: Extractor) -> FastAPI:
 
     @api.exception_handler(HTTPException)
     async def refuse(_: Request, error: HTTPException) -> Response:
-        return _json({"error": error.detail}, error.status_code)
+        return json_response({"error": error.detail}, error.status_code)
 
     @api.get("/health")
     async def health() -> Response:
-        return _json({"status": "ok", "gives": extractor.field})
+        return json_response({"status": "ok", "gives": extractor.field})
 
     async def answer(request: Request) -> tuple[list[Any], bool]:
         """Each review's answer, and whether they came as a list."""
@@ -35,14 +35,14 @@ def make_api(extractor: Extractor) -> FastAPI:
     @api.post("/extract")
     async def extract(request: Request) -> Response:
         answers, is_batch = await answer(request)
-        return _json(answers if is_batch else answers[0])
+        return json_response(answers if is_batch else answers[0])
 
     @api.post("/")
     async def as_hub_task(request: Request) -> Response:
         answers, is_batch = await answer(request)
         shaped = [_hub_shape(extractor.field, one) for one in answers]
         # The Hub's text classification is a list of lists even for one text.
-        return _json(shaped if is_batch or extractor.field != "opinions" else shaped[0])
+        return json_response(shaped if is_batch or extractor.field != "opinions" else shaped[0])
 
     return api
 
@@ -79,5 +79,5 @@ def _hub_shape(field: str, answer: Any) -> list[dict[str, Any]]:
     return entities
 
 
-def _json(content: Any, status: int = 200) -> Response:
+def json_response(content: Any, status: int = 200) -> Response:
     return Response(json_line(content), status, media_type="application/json")

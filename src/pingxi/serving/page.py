@@ -1,116 +1,125 @@
-"""A Gradio page: type a review, or upload a file of them."""
+"""The page for people who do not code: upload a file of reviews, or type one."""
 
-import html
-import os
-import shutil
-import tempfile
-import time
-from itertools import groupby
-from operator import itemgetter
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-# Gradio reads this as it is imported.
-os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 
-import gradio
-
-from pingxi.errors import PingxiError
-from pingxi.files.reading import ReviewFile
-from pingxi.files.rows import Row
-from pingxi.files.spreadsheets import flat_rows
 from pingxi.inference.extractor import Extractor
-from pingxi.inference.file_to_file import extract_file
-from pingxi.report.page import render
-from pingxi.report.sources import summarize
+from pingxi.report.html_file import html_file
+from pingxi.report.labels import labels
+from pingxi.report.ledger import SideColumns
+from pingxi.serving.api import json_response
+from pingxi.serving.uploads import MAX_UPLOADS, Upload, Uploads
 
-MAX_TYPED = 10_000
-_KEPT_SECONDS = 3600
-_COLOURS = {"target": "blue", "positive": "green", "neutral": "gray", "negative": "red"}
-
-
-def page_options() -> dict[str, Any]:
-    """The system's own fonts, since the usual theme fetches its fonts from Google."""
-    theme = gradio.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"])
-    return {"theme": theme, "max_file_size": "100mb", "ssr_mode": False, "footer_links": []}
+MAX_FILE_BYTES = 100_000_000
+_FOLDER = Path(__file__).parent
+_PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
 
 
-def make_page(extractor: Extractor) -> Any:
-    scratch = tempfile.TemporaryDirectory(prefix="pingxi-")
+class Choices(BaseModel):
+    """What the visitor chose from the lists. An empty name is no column."""
 
-    def read_review(text: str) -> tuple[Any, Any]:
-        if len(text) > MAX_TYPED:
-            raise gradio.Error(f"Type up to {MAX_TYPED:,} characters, or upload a file")
-        answer = extractor.extract(text)
-        header, *rows = flat_rows([(Row(1, text, {}), answer)], [], extractor.field)
-        marked = _marked(text, answer if extractor.field == "opinions" else [])
-        return marked, {"headers": header[:5], "data": [row[:5] for row in rows]}
+    columns: list[str] = []
+    encoding: Literal["", "utf-8", "gb18030", "cp950"] = ""
+    by: str = ""
+    date: str = ""
+    stars: str = ""
+    language: Literal["zh", "en"] = "zh"
 
-    def read_file(upload: str | None, column: str, by: str) -> list[str]:
-        if not upload:
-            raise gradio.Error("Choose a file first")
-        for earlier in Path(scratch.name).iterdir():
-            if time.time() - earlier.stat().st_mtime > _KEPT_SECONDS:
-                shutil.rmtree(earlier, ignore_errors=True)
-        source, folder = Path(upload), Path(tempfile.mkdtemp(dir=scratch.name))
+
+def mount_page(app: FastAPI, extractor: Extractor) -> None:
+    uploads, page = Uploads(extractor), _page(extractor)
+
+    async def sweep() -> None:
+        while True:
+            await asyncio.sleep(60)
+            uploads.remove_unused()
+
+    # At SIGTERM the server runs this to its end, but not what is registered for Python's exit.
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        sweeping = asyncio.create_task(sweep())
         try:
-            return _results(extractor, source, folder, column.strip() or None, by.strip() or None)
-        except PingxiError as error:
-            # Gradio shows a message as HTML.
-            raise gradio.Error(html.escape(str(error).replace(upload, source.name))) from None
+            yield
+        finally:
+            sweeping.cancel()
+            uploads.close()
 
-    cleaning = _KEPT_SECONDS, _KEPT_SECONDS
-    with gradio.Blocks(title="pingxi 评析", analytics_enabled=False, delete_cache=cleaning) as page:
-        gradio.Markdown("# pingxi 评析")
-        with gradio.Tab("一条评论 One review"):
-            text = gradio.Textbox("电池很给力，但像素太低，不推荐", label="评论 Review", lines=3)
-            button = gradio.Button("分析 Extract", variant="primary")
-            shown = [
-                gradio.HighlightedText(show_label=False, color_map=_COLOURS),
-                gradio.Dataframe(datatype="str", interactive=False, type="array"),
-            ]
-            button.click(read_review, text, shown, api_name="review")
-        with gradio.Tab("一个文件 A file"):
-            inputs = [
-                gradio.File(label="CSV, Excel, JSON, Parquet"),
-                gradio.Textbox(label="评论列 Review column (optional)"),
-                gradio.Textbox(label="对比列 Compare by (optional)"),
-            ]
-            button = gradio.Button("生成报告 Report", variant="primary")
-            results = gradio.File(label="结果 Results", file_count="multiple")
-            button.click(read_file, inputs, results, api_name="file")
-    return page
+    router = APIRouter(lifespan=lifespan)
+
+    def upload_of(key: str) -> Upload:
+        if upload := uploads.get(key):
+            return upload
+        raise HTTPException(404, "expired")
+
+    @router.get("/")
+    async def show() -> Response:
+        return HTMLResponse(page)
+
+    # Another site's page can make a browser POST here, but not PUT.
+    @router.put("/uploads")
+    async def receive(request: Request, name: str) -> Response:
+        if len(uploads) >= MAX_UPLOADS:
+            raise HTTPException(503, "busy")
+        key, upload = uploads.add(name[-200:])
+        try:
+            await _save(request, upload.source.path)
+        except BaseException:
+            uploads.remove(key)
+            raise
+        return json_response({"key": key})
+
+    @router.post("/uploads/{key}/columns")
+    def look(key: str, choices: Choices) -> Response:
+        found = uploads.look_at(upload_of(key), choices.columns, choices.encoding or None)
+        return json_response(found)
+
+    @router.post("/uploads/{key}/run")
+    async def start(key: str, choices: Choices) -> Response:
+        upload = upload_of(key)
+        source = replace(upload.source, column=choices.columns, encoding=choices.encoding or None)
+        wanted = SideColumns(choices.by, choices.date, choices.stars)
+        return json_response(uploads.start(upload, source, wanted, choices.language).status)
+
+    @router.get("/uploads/{key}/run")
+    async def status(key: str) -> Response:
+        run = upload_of(key).run
+        return json_response(run and dict(run.status))
+
+    @router.get("/uploads/{key}/run/{name}")
+    async def download(key: str, name: str) -> Response:
+        if (run := upload_of(key).run) and name in run.status["files"]:
+            return FileResponse(run.folder / name, headers=_PRIVATE)
+        raise HTTPException(404, "expired")
+
+    @router.delete("/uploads/{key}")
+    async def forget(key: str) -> Response:
+        uploads.remove(key)
+        return json_response(None)
+
+    app.include_router(router)
 
 
-def _results(
-    extractor: Extractor, source: Path, folder: Path, column: str | None, by: str | None
-) -> list[str]:
-    table, report = folder / f"{extractor.field}.csv", folder / "report.html"
-    extract_file(extractor, ReviewFile(source, column=column), table)
-    if "polarity" not in extractor.opinion_parts:
-        return [str(table)]
-    report.write_bytes(render(summarize(table, column=column, by=by), title=source.name))
-    return [str(report), str(table)]
+async def _save(request: Request, path: Path) -> None:
+    with path.open("wb") as file:
+        async for block in request.stream():
+            if file.tell() + len(block) > MAX_FILE_BYTES:
+                raise HTTPException(413, "tooLarge")
+            file.write(block)
 
 
-def _marked(text: str, opinions: list[Any]) -> list[tuple[str, str | None]]:
-    labels: list[str | None] = [None] * len(text)
-    for opinion in opinions:
-        roles = (
-            (opinion["target"], "target"),
-            (opinion["expression"], opinion["polarity"] or "neutral"),
-        )
-        for span, label in roles:
-            if span:
-                labels[span["start"] : span["end"]] = [label] * len(span["text"])
-    runs = groupby(zip(text, labels, strict=True), key=itemgetter(1))
-    return [("".join(character for character, _ in run), label) for label, run in runs]
-
-
-def launch(extractor: Extractor) -> None:
-    """The page alone, as a Space runs it."""
-    make_page(extractor).launch(**page_options())
-
-
-def mount_page(app: Any, extractor: Extractor) -> None:
-    gradio.mount_gradio_app(app, make_page(extractor), path="/", **page_options())
+def _page(extractor: Extractor) -> bytes:
+    own = json.loads((_FOLDER / "labels.json").read_bytes())
+    data: dict[str, Any] = {"field": extractor.field, "max_bytes": MAX_FILE_BYTES}
+    data["labels"] = {language: shared | own[language] for language, shared in labels().items()}
+    assets = _FOLDER / "page.css", _FOLDER / "page.js"
+    return html_file(_FOLDER / "page.html", assets, data, title="pingxi 评析", language="zh")
