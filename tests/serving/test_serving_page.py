@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import re
@@ -121,6 +122,11 @@ def test_a_problem_is_named_with_no_path_or_option(client, content, choices, pro
     status = finished(client, uploaded(client, content.encode()), **choices)
     assert status["problem"] == problem
     assert not re.search("/|--", json.dumps(status))
+
+
+def test_a_small_packed_file_cannot_hold_any_amount(client):
+    packed = gzip.compress(("好" * 500_000 + "\n").encode() * 201, 1)
+    assert finished(client, uploaded(client, packed, "a.txt.gz"))["problem"] == "tooManyReviews"
 
 
 def test_an_upload_is_reached_only_by_its_own_key(client):

@@ -103,7 +103,7 @@ class Ledger:
         self._wordings.clear()
         self.marks = np.frombuffer(self._marks, np.intc).reshape(-1, len(Mark._fields))
         self.review_of_mark = np.repeat(
-            np.arange(len(lengths)), np.diff(self._mark_ends, prepend=0)
+            np.arange(len(lengths), dtype=np.int32), np.diff(self._mark_ends, prepend=0)
         )
         self.stars, self.lengths = _out_of_five(np.frombuffer(stars)), lengths
         self.is_default = is_default.astype(bool)
@@ -115,6 +115,8 @@ class Ledger:
         self.undated = int((self.counted & (self.periods.of_review == UNDATED)).sum())
         self.variety = _varied_ranks(text_keys, lengths)
         """The order for quoting: random but repeatable, with a text's repeats last."""
+        if columns.stars and np.isnan(self.stars).all():
+            logger.warning("%r holds no stars: write them as 4, 4.5 or 4星", columns.stars)
         if self._unread_date:
             message = "%d reviews are left out of the trend: write dates as 2024-01-31, not %r"
             logger.warning(message, self.undated, self._unread_date[:30])

@@ -60,7 +60,9 @@ function nameOf(index) {
   const tag = data.tags[index];
   if (tag.kind === "total") return say(tag.name);
   if (tag.kind === "category") return say("categoryName", categoryName(tag.name));
-  const name = (language === "en" && tag.english) || tag.name.replace("/", /^[ -~]+$/.test(tag.name) ? ": " : "");
+  // 配送慢 reads well without its slash, but 真假假货 does not.
+  const gap = /^[ -~]+$/.test(tag.name) ? ": " : /(.).*\/.*\1/u.test(tag.name) ? "：" : "";
+  const name = (language === "en" && tag.english) || tag.name.replace("/", gap);
   return tag.named ? name : `“${name}”`;
 }
 

@@ -37,6 +37,7 @@ function trendChart(tag, view) {
   const points = trendOf(tag, view);
   const changes = scopeOf(view.group).changes.filter((change) => change.row === tag);
   const every = Math.ceil(points.length / (innerWidth < 600 && points.length < 20 ? 5 : 12));
+  const [peak] = [...points].sort((a, b) => a.small - b.small || b.share - a.share);
   const columns = points.map(({ period, total, hits, share: part, small, style }) => {
     const start = data.periods[period];
     const short = { year: start.slice(0, 4), month: start.slice(0, 7) }[data.period] ?? start.slice(5);
@@ -46,11 +47,12 @@ function trendChart(tag, view) {
     const column = opener(small ? ".small" : "", tag, during(view, period), make("i", { style }, value), when);
     column.title = column.ariaLabel = `${periodName(period)}: ${say("ofReviews", number(hits), number(total), percent(part))}`;
     column.classList.toggle("changed", changes.some(({ first, last }) => first <= period && period <= last));
+    column.classList.toggle("peak", period === peak.period);
     column.classList.toggle("chosen", view.first !== null && holds(view, { group: view.group, period }));
     return column;
   });
   const isDense = points.length > (innerWidth < 600 ? 7 : 15);
-  return make("div.scroll", withArrowKeys(make(`div.chart.${toneOf(tag)}.${isDense ? "dense" : ""}`, columns)));
+  return make("div.scroll.latest", withArrowKeys(make(`div.chart.${toneOf(tag)}.${isDense ? "dense" : ""}`, columns)));
 }
 
 /** The commonest words in which the reviews at hand say a thing. */

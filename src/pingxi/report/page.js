@@ -63,9 +63,10 @@ function changes(view) {
 
 function apart(view) {
   if (data.groups.length < 2) return null;
+  const lead = (found) => sharesOf(found).reduce((own, others) => own - others);
   const groups = view.group === null ? [...data.groups.keys()] : [view.group];
   const items = groups.flatMap((group) => scopeOf(group).apart.map((found, rank) => ({ group, found, rank })))
-    .sort((a, b) => (toneOf(a.found.row) === "positive") - (toneOf(b.found.row) === "positive") || a.rank - b.rank)
+    .sort((a, b) => (toneOf(a.found.row) === "positive") - (toneOf(b.found.row) === "positive") || a.rank - b.rank || lead(b.found) - lead(a.found))
     .slice(0, 2 * MORE_FINDINGS)
     .map(({ group, found }) => make("li", opener("", found.row, { ...EVERYTHING, group },
       make(`span.badge.${toneOf(found.row)}`, groupName(group)),
@@ -159,7 +160,7 @@ function stars({ group }) {
     rowName(nameOf(tag)),
     make("td", opener(".link", tag, view, number(count(tag, view)))),
     make("td", opener(".link", tag, view, mean.toFixed(1))),
-    make("td", cost === null ? "–" : opener(".beside", tag, view, `${cost < 0 ? "+" : "−"}${Math.abs(cost).toFixed(1)} ★`, bar(Math.max(cost, 0) / dearest))),
+    make("td", cost === null ? "–" : opener(".beside", tag, view, `${Math.abs(cost) < 0.05 ? "" : cost < 0 ? "+" : "−"}${Math.abs(cost).toFixed(1)} ★`, bar(Math.max(cost, 0) / dearest))),
     make("td", high ? make("button.link", { onclick: () => openReviews(tag, view, high) }, number(high)) : "0")));
   const titles = ["complaint", "mentioning", "meanStars", "starCost", "highStars"].map((label) => say(label));
   return [heading("stars", data.stars), folded("stars", rows, 8, (shown) => make("div.scroll", table(".negative", titles, shown)))];
@@ -180,6 +181,7 @@ function categories(view) {
     ? opener(".link.note", tag, view, number(reviews))
     : opener(".beside", tag, view, number(reviews), bar(reviews / longest))));
   const rows = [...byName].map(([name, own]) => make("tr", rowName(name), sides.map((side) => cell(side, own[side]))));
+  byId("categories").style.setProperty("--digits", `${number(longest).length}ch`);
   const titles = ["category", ...sides].map((label) => say(label));
   return [heading("categories"), folded("categories", rows, 13, (shown) => table("", titles, shown))];
 }

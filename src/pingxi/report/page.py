@@ -41,18 +41,17 @@ def page_data(tally: Tally) -> dict[str, Any]:
         own = [0, *scope.ranked("finding", "negative")[:_TAGS_OF_GROUP]]
         return [[int(place[tag]), *found] for tag in own if (found := scope.stars(tag))]
 
-    kept = place[tally.tag] >= 0
-    reviews = tally.review[kept]
-    shape = len(tags), len(tally.group_names), len(ledger.periods.starts) + 1
-    cell = place[tally.tag[kept]], tally.group_of[reviews], ledger.periods.of_review[reviews] + 1
-    cells, counts = np.unique(np.ravel_multi_index(cell, shape), return_counts=True)
+    slots = len(ledger.periods.starts) + 1  # the first is for reviews with no date
+    cell_of = tally.group_of * slots + ledger.periods.of_review + 1
+    counts = tally.spread(tags, ledger.counted, cell_of, len(tally.group_names) * slots).ravel()
+    cells = np.flatnonzero(counts)
     return facts_of(tally) | {
         "high_stars": HIGH_STARS,
         "periods": ledger.periods.starts,
         "groups": tally.group_names,
         "tags": [_described(tally, tag) for tag in tags],
         "cell_steps": np.diff(cells, prepend=0).tolist(),
-        "cell_counts": counts.tolist(),
+        "cell_counts": counts[cells].tolist(),
         "scopes": [
             {
                 "changes": differences(scope, scope.changes),

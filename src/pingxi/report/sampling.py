@@ -11,7 +11,7 @@ from pingxi.report.tally import Tally
 LONGEST_QUOTE = 10_000
 _PAGE_CHARACTERS = 900_000
 _CHARACTERS_AROUND = 30  # what a review's date, marks and the like weigh
-_LISTED = 12
+_LISTED, _EARLY = 12, 200
 
 
 def sample(tally: Tally, tags: Iterable[int], featured: Iterable[int]) -> Array:
@@ -29,13 +29,20 @@ def _turns(tally: Tally, tags: list[int], featured: list[int]) -> Array:
     """The numbers take turns at picking a review, and the most prominent ones pick most often."""
     ledger = tally.ledger
     family = np.zeros(len(tally.tags), np.int64)
-    for index, own in enumerate(tally.families.values()):
-        family[own] = index
+    for index, kin in enumerate(tally.families.values()):
+        family[kin] = index
     standing = ranks_within(family, tally.sizes)
     standing[featured] = 0
-    shown = np.isin(tally.tag, tags)
-    tag, review = tally.tag[shown], tally.review[shown]
     group, period = tally.group_of, ledger.periods.of_review + 1
+    cell = period * len(tally.group_names) + group
+    # Only the reviews that come early for some number have a chance, which spares most of the work.
+    may_be_picked = ranks_within(cell, -ledger.variety) < _EARLY
+    for own in tags:
+        members = tally.members(own, ledger.counted)
+        firsts = (np.unique(part[members], return_index=True)[1] for part in (group, period))
+        may_be_picked[np.concatenate([members[:_EARLY], *map(members.take, firsts)])] = True
+    places = np.concatenate([tally.places(own, may_be_picked) for own in tags])
+    tag, review = tally.tag[places], tally.review[places]
     views = [(0.1, np.zeros_like(group))]
     if ledger.columns.by:
         views.append((0.7, group))
@@ -44,15 +51,15 @@ def _turns(tally: Tally, tags: list[int], featured: list[int]) -> Array:
     if ledger.columns.date:
         views.append((1, period))
     if ledger.columns.date and ledger.columns.by:
-        views.append((5, period * len(tally.group_names) + group))
+        views.append((5, cell))
 
     turns = np.full(len(group), np.inf)
     for wait, part_of in views:
         cells = part_of[review] * len(family) + tag
         order = cells.argsort(kind="stable")
         cells, sizes = np.unique(cells, return_counts=True)
-        part, own = np.divmod(cells, len(family))
-        rank = ranks_within(part * len(tally.families) + family[own], sizes)
-        pace = wait * (1 + np.minimum(rank, standing[own]) / _LISTED)
+        part, cell_tag = np.divmod(cells, len(family))
+        rank = ranks_within(part * len(tally.families) + family[cell_tag], sizes)
+        pace = wait * (1 + np.minimum(rank, standing[cell_tag]) / _LISTED)
         np.minimum.at(turns, review[order], (places_in_runs(sizes) + 1) * np.repeat(pace, sizes))
     return turns

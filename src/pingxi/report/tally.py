@@ -63,15 +63,17 @@ class Tally:
         self.tags = list(self.ids)
 
         everyone = np.flatnonzero(ledger.counted)
-        silent = np.setdiff1d(everyone, reviews)
+        silent = everyone[np.bincount(reviews, minlength=len(ledger.counted))[everyone] == 0]
         sets = [
             self._sets(np.full(len(own), self.ids[tag]), own, np.zeros_like(own))
             for tag, own in ((ALL, everyone), (SILENT, silent))
         ]
         for tags in (totals, self.finding_of, self.category_of, topics):
             sets.append(self._sets(tags[wordings], reviews, wordings))
-        self.tag, self.review, self.wording, self.mentions = np.concatenate(sets, axis=1)
-        self._starts = np.searchsorted(self.tag, np.arange(len(self.tags) + 1))
+        self.tag, self.review, self.wording, self.mentions = (
+            np.concatenate([own.pop(0) for own in sets]) for _ in range(4)
+        )
+        self._starts = np.searchsorted(self.tag, np.arange(len(self.tags) + 1, dtype=np.int32))
         self.sizes = np.diff(self._starts)
         self.group_names, self.group_of = _largest_groups(ledger)
 
@@ -84,11 +86,13 @@ class Tally:
     def _precedence(self, tag: Tag) -> tuple[bool, str]:
         return tag.name in self.findings and not self.findings[tag.name].is_point, tag.name
 
-    def _sets(self, tags: Array, reviews: Array, wordings: Array) -> Array:
+    def _sets(self, tags: Array, reviews: Array, wordings: Array) -> list[Array]:
         keys = tags.astype(np.int64) * len(self.ledger.variety) + self.ledger.variety[reviews]
         _, first, mentions = np.unique(keys, return_index=True, return_counts=True)
-        table = np.array([tags[first], reviews[first], wordings[first], mentions], np.int32)
-        return table[:, table[0] >= 0]
+        first, mentions = first[tags[first] >= 0], mentions[tags[first] >= 0]
+        return [
+            own.astype(np.int32) for own in (tags[first], reviews[first], wordings[first], mentions)
+        ]
 
     def counts(self, among: Array) -> Array:
         """For each tag, how many of the reviews in the mask ``among`` have it."""

@@ -11,7 +11,7 @@ from pingxi.modeling.records import Opinion
 
 WEIGHTS_FILE = Path(__file__).with_name("verdict.json")
 _READ_CHARACTERS = 300
-_CLEAR_WITHOUT_OPINIONS = 0.7  # in log-odds
+_CLEAR_WITHOUT_OPINIONS = 0.5  # in log-odds
 
 
 def features(text: str, opinions: Sequence[Opinion]) -> dict[str, float]:

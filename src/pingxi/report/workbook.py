@@ -86,6 +86,7 @@ class _Book:
         tally, whole = self.tally, self._whole
         mentions = np.bincount(tally.tag, tally.mentions, len(tally.tags))
         starred = ("meanStars", "starCost", "highStars") if tally.ledger.columns.stars else ()
+        starred = starred if families == (("finding", "negative"),) else starred[:1]
         header = self._header(
             "name", "topic", "polarity", "mentioning", "share", "mentions", "phrases", *starred
         )
@@ -101,7 +102,7 @@ class _Book:
             row += [reviews / whole.reviews, int(mentions[tag]), phrases]
             if starred:
                 mean, high, cost = whole.stars(tag) or (None, None, None)
-                row += [mean, cost and -cost, high]
+                row += [mean, cost and -cost, high][: len(starred)]
             yield row + [in_english(finding.topic, finding.verdict)] * self._is_english
 
     def categories(self) -> Rows:

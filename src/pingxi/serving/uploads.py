@@ -29,9 +29,16 @@ from pingxi.report.workbook import sheets_of
 Item = TypeVar("Item")
 
 KEPT_SECONDS = 3600
-MAX_UPLOADS = 50
+MAX_UPLOADS, MAX_REVIEWS, MAX_CHARACTERS = 50, 1_000_000, 100_000_000
 _SUFFIX = re.compile(rf"(\.({'|'.join(FORMATS)}|zip))?(\.gz)?$", re.IGNORECASE)
+
+
+class TooManyReviewsError(PingxiError):
+    """A small packed file can hold more than one visitor should keep the server busy with."""
+
+
 _PROBLEMS = {
+    TooManyReviewsError: "tooManyReviews",
     NoReviewColumnError: "noColumn",
     UnknownTextError: "unknownText",
     TooManyGroupsError: "tooManyGroups",
@@ -167,8 +174,13 @@ class Uploads:
     def _make(self, run: Run, source: ReviewFile, wanted: SideColumns, language: str) -> None:
         extractor, title = self._extractor, str(source.name)
         run.status["stage"] = "reading"
+        total = characters = 0
         with source.open(extractor.judge, quiet=True) as reviews:
-            total = sum(1 for _ in run.watching(own_rows(reviews)[1] or iter(reviews)))
+            _, held = own_rows(reviews)
+            for row in run.watching((row for row, _ in held) if held else iter(reviews)):
+                total, characters = total + 1, characters + len(row.text)
+                if total > MAX_REVIEWS or characters > MAX_CHARACTERS:
+                    raise TooManyReviewsError
         run.status |= {"stage": "analysing", "done": 0, "total": total}
         if "polarity" not in extractor.opinion_parts:
             self._make_table(run, source)
