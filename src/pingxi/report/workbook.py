@@ -85,7 +85,7 @@ class _Book:
     def findings(self, *families: tuple[str, str]) -> Rows:
         tally, whole = self.tally, self._whole
         mentions = np.bincount(tally.tag, tally.mentions, len(tally.tags))
-        starred = ("meanStars", "starCost", "highStars") if tally.ledger.columns.stars else ()
+        starred = ["meanStars", "starCost", "highStars"] if tally.ledger.columns.stars else []
         starred = starred if families == (("finding", "negative"),) else starred[:1]
         header = self._header(
             "name", "topic", "polarity", "mentioning", "share", "mentions", "phrases", *starred
