@@ -7,6 +7,9 @@ import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import bundled
+from jinja2 import Template
+
 import pingxi
 from pingxi import cli
 from pingxi.commands.terminal import print_evaluation
@@ -16,7 +19,7 @@ from pingxi.inference.model_folders import ONNX_FILE, TRAINING_FILE
 from pingxi.labelled import load_labelled
 
 CARDS = Path(__file__).resolve().parents[1] / "model_cards"
-BUNDLED = "opinion-everyday"
+BUNDLED = "opinion-wide"
 BERT = "google-bert/bert-base-chinese"
 
 
@@ -25,6 +28,9 @@ class Model(NamedTuple):
     options: str
     dev: str = "dev"
     tests: tuple[str, ...] = ("test",)
+    """Splits of its corpus, or another corpus's as ``name:split``."""
+    command: str = "train"
+    """In it and in ``options``, ``{runs}`` is the folder of the models that came before."""
 
 
 _BOUNDARY = f"--recipe boundary --base {BERT} --set epochs=1.5 --set evaluations=1"
@@ -45,8 +51,32 @@ _OG_ATT = {
     "-bilstm": "--recipe og-att --set ordered_neurons=false --set gcn=false --set attention=false",
 }
 
+_LABELS = "--train wide:written --train everyday:train --train everyday:written"
+_DISTILL = "distill wide:unlabelled --teacher {runs}/opinion-wide-teacher"
+_STUDENT = (
+    f"{_LABELS} --train behaviours:written --train behaviours:composed --set rehearsal=false "
+    "--set muon=true --set batch_tokens=6000 --set min_point_count=15 --set retyped_share=0.12 "
+    "--set joined_share=0.15 --set swapped_share=0.15 --set masked_share=0.05"
+)
+_BOTH_TESTS = ("test", "everyday:test")
+
 MODELS = {
-    BUNDLED: Model(
+    "opinion-wide-teacher": Model(
+        "wide",
+        f"--recipe opinion --base {BERT} --train wide:written --train wide:train {_LABELS} "
+        "--set epochs=1.75 --set learning_rate=1e-4 --set frozen_layers=4 "
+        "--set encoder_dropout=false --set masked_share=0.03 --set retyped_share=0.04 "
+        "--set evaluations=4",
+        tests=_BOTH_TESTS,
+    ),
+    "opinion-wide-first": Model(
+        "wide",
+        f"--base {{runs}}/opinion-everyday {_STUDENT} "
+        "--set epochs=1.5 --set learning_rate=3e-3 --set evaluations=1",
+        tests=_BOTH_TESTS,
+        command=_DISTILL,
+    ),
+    "opinion-everyday": Model(
         "everyday",
         "--recipe opinion --base small --train everyday:written "
         f"--teacher-labelled everyday:teacher-labelled --set embeddings_from={BERT} "
@@ -110,9 +140,9 @@ MODELS = {
 
 def card_of(name: str, result: dict[str, Any]) -> str:
     own = CARDS / "notes" / f"{name}.md"
-    notes = own.read_text(encoding="utf-8") if own.exists() else ""
+    notes = Template(own.read_text(encoding="utf-8")).render(result) if own.exists() else ""
     shipped = "" if name == BUNDLED else " Its weights are not shipped."
-    notes += f"\nIn the pingxi repository, `python benchmarks/accuracy.py {name}` makes it."
+    notes += f"\n\nIn the pingxi repository, `python benchmarks/accuracy.py {name}` makes it."
     notes += shipped
     licence = "apache-2.0" if name == BUNDLED else None
     return model_card(
@@ -122,14 +152,14 @@ def card_of(name: str, result: dict[str, Any]) -> str:
 
 def measure(name: str, folder: Path) -> dict[str, Any]:
     model = MODELS[name]
-    command = f"train --train {model.corpus}:train --dev {model.corpus}:{model.dev} {model.options}"
-    if not (folder / TRAINING_FILE).exists() and cli.main(
-        [*shlex.split(command), "-o", str(folder)]
-    ):
+    sets = f"--train {model.corpus}:train --dev {model.corpus}:{model.dev}"
+    command = f"{model.command} {sets} {model.options}"
+    words = [word.format(runs=folder.parent) for word in shlex.split(command)]
+    if not (folder / TRAINING_FILE).exists() and cli.main([*words, "-o", str(folder)]):
         raise SystemExit(1)
     tests = []
     for split in model.tests:
-        data = load_labelled(f"{model.corpus}:{split}")
+        data = load_labelled(split if ":" in split else f"{model.corpus}:{split}")
         tests.append(evaluate(pingxi.load(folder, runtime="torch"), data))
         if (folder / ONNX_FILE).exists():
             tests.append(evaluate(pingxi.load(folder, runtime="onnx"), data))
@@ -137,7 +167,17 @@ def measure(name: str, folder: Path) -> dict[str, Any]:
     for test in tests:
         print_evaluation(test)
     training = json.loads((folder / TRAINING_FILE).read_bytes())
-    return {"command": f"pingxi {command}", "training": training, "tests": tests}
+    result: dict[str, Any] = {
+        "command": f"pingxi {command.format(runs='runs')}",
+        "training": training,
+    }
+    if "wide" in name:
+        result["domains"] = bundled.by_domain(pingxi.load(folder), "test")
+    return (
+        result
+        | {"tests": tests}
+        | (bundled.measure(pingxi.load(folder)) if name == BUNDLED else {})
+    )
 
 
 def main() -> None:

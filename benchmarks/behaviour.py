@@ -2,7 +2,7 @@
 
 In behaviour.tsv, ``屏幕+ 电池-`` expects praise of the one and a complaint about the other. A word
 may stand in an opinion's target or expression, and no opinion on it may have another polarity.
-Where nothing is expected, no opinion may be found.
+``!-`` expects no complaint at all. Where nothing is expected, no opinion may be found.
 """
 
 import argparse
@@ -20,11 +20,14 @@ _SIGNS = {"+": "positive", "-": "negative"}
 def passes(opinions: list[pingxi.Opinion], expected: str) -> bool:
     if not expected:
         return not opinions
-    return all(
-        {o["polarity"] for o in opinions if any(item[:-1] in s["text"] for s in spans_in(o))}
-        == {_SIGNS[item[-1]]}
-        for item in expected.split()
-    )
+    return all(_holds(opinions, item[:-1], _SIGNS[item[-1]]) for item in expected.split())
+
+
+def _holds(opinions: list[pingxi.Opinion], word: str, polarity: str) -> bool:
+    if word == "!":
+        return bool(opinions) and all(opinion["polarity"] != polarity for opinion in opinions)
+    about = (o for o in opinions if any(word in span["text"] for span in spans_in(o)))
+    return {opinion["polarity"] for opinion in about} == {polarity}
 
 
 def outcomes(extractor: pingxi.Extractor) -> dict[str, dict[str, bool]]:

@@ -9,7 +9,7 @@ from timing import command_cost
 
 import pingxi
 from pingxi.evaluation.scoring import evaluate
-from pingxi.files.output import json_line
+from pingxi.files.writing.output import json_line
 from pingxi.labelled import load_labelled
 from pingxi.modeling.records import Record, is_placed
 

@@ -75,7 +75,8 @@ class PingxiModel(PreTrainedModel):
             super()._init_weights(module)
 
     def get_input_embeddings(self) -> nn.Module:
-        return self.get_submodule(self._embeddings_name())
+        embeddings: nn.Module = self.get_submodule(self._embeddings_name())
+        return embeddings
 
     def set_input_embeddings(self, value: nn.Module) -> None:
         self.set_submodule(self._embeddings_name(), value)

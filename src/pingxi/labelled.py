@@ -14,8 +14,8 @@ from pingxi.data_scripts import find_corpus
 from pingxi.data_scripts.builder import RECORD_FEATURES, load_corpus
 from pingxi.data_scripts.corpus import Corpus, hash_split
 from pingxi.errors import PingxiError
-from pingxi.files.output import json_line
 from pingxi.files.reading import Columns, name_of
+from pingxi.files.writing.output import json_line
 from pingxi.labelling.user_labels import read_labelled
 from pingxi.metrics.exact import Match, labelled_levels
 from pingxi.modeling.records import Opinion, is_placed

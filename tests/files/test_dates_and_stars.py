@@ -2,9 +2,9 @@ import datetime
 
 import pytest
 
-from pingxi.files.dates import date_column, day_of
+from pingxi.files.finding.dates import date_column, day_of
+from pingxi.files.finding.stars import star_column, stars_of
 from pingxi.files.rows import Row
-from pingxi.files.stars import star_column, stars_of
 
 
 def sample(columns):

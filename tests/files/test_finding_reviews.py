@@ -9,7 +9,7 @@ import pytest
 from support import invented_records, read_records, save_table, write_records
 
 import pingxi
-from pingxi.files.columns import NoReviewColumnError
+from pingxi.files.finding.columns import NoReviewColumnError
 from pingxi.files.reading import open_reviews
 from pingxi.inference.loading import judge
 

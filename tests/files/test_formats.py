@@ -17,8 +17,8 @@ from pyarrow import parquet
 from support import PINGXI, invented_records, read_csv, read_records, save_table, write_records
 
 import pingxi
-from pingxi.files import spreadsheets
 from pingxi.files.reading import open_reviews
+from pingxi.files.writing import spreadsheets
 from pingxi.inference.journal import Journal
 from pingxi.inference.loading import judge
 

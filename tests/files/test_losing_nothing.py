@@ -11,7 +11,7 @@ import pytest
 from support import PINGXI, invented_records, python, read_records, write_records
 
 import pingxi
-from pingxi.files.output import sole_writer
+from pingxi.files.writing.output import sole_writer
 from pingxi.inference.onnx_backend import OnnxBackend
 
 

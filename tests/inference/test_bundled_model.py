@@ -96,8 +96,8 @@ def test_a_threshold_of_nothing_is_honoured():
 def test_lists_keep_their_shape():
     assert pingxi.extract([]) == []
     assert pingxi.extract(["", " \n"]) == [[], []]
-    with pytest.raises(TypeError, match="review 1 is float"):
-        pingxi.extract(["好", float("nan")])
+    with pytest.raises(TypeError, match="review 1 is bytes"):
+        pingxi.extract(["好", b"x"])
 
 
 def test_extracting_imports_no_heavy_library():

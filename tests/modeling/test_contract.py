@@ -280,6 +280,9 @@ def test_a_pushed_model_gives_the_same_by_every_route(variant, folders, hub, fro
     printed = routes.pop("card")
     local = pingxi.load(folders[variant], runtime="torch")
     assert len(routes) == (3 if variant == "token-tagger" else 4)
+    if variant == "opinion-small":
+        exported = pingxi.load(folders[variant], runtime="onnx")
+        assert_same(routes.pop("handler"), exported.extract(TEXTS))
     for results in routes.values():
         assert_same(results, local.extract(TEXTS))
 
@@ -296,9 +299,7 @@ def test_a_pushed_model_gives_the_same_by_every_route(variant, folders, hub, fro
     assert len(printed) == 2
     assert_same(ast.literal_eval(printed[0]), example[local.field])
     assert card.data.widget[0]["text"] == example["text"]
-    assert round(training["dev_f1"], 2) in [
-        result.metric_value for result in card.data.eval_results
-    ]
+    assert f"Dev F1 is {training['dev_f1']:.1f}" in card.text
 
 
 def test_missing_weights_are_initialised_by_transformers_and_refused_by_us(folder, tmp_path):

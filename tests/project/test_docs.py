@@ -5,6 +5,7 @@ import shlex
 import shutil
 
 import pytest
+from huggingface_hub import ModelCard
 from support import PINGXI, ROOT, snippets
 
 import pingxi
@@ -86,7 +87,8 @@ def test_the_tutorial_ends_with_a_pushed_model(hub, tmp_path):
     assert hub.repositories["models", "team/my-model"].private
     assert "有点贵" in done.stdout
     training = json.loads((tmp_path / "my-model/training.json").read_bytes())
-    assert training["dev_is_trustworthy"]
+    published = ModelCard.load(tmp_path / "my-model/README.md").data.eval_results
+    assert round(training["dev_f1"], 2) in [result.metric_value for result in published]
     assert training["dev_intervals"]["change"][0] > 0
 
 

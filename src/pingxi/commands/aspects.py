@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pingxi.commands import FILE_HELP, add_file_arguments, review_file
 from pingxi.errors import PingxiError, needs_extra
-from pingxi.files.output import check_not_input, open_output
 from pingxi.files.reading import read_lexicon
 from pingxi.files.streams import STANDARD_STREAM
+from pingxi.files.writing.output import check_not_input, open_output
 from pingxi.inference.loading import judge
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pingxi.commands import DATA_HELP, add_column_argument, add_model_arguments, model_options
 from pingxi.errors import needs_extra
-from pingxi.files.clues import SAMPLE_ROWS
-from pingxi.files.output import check_not_input
+from pingxi.files.finding.clues import SAMPLE_ROWS
+from pingxi.files.writing.output import check_not_input
 from pingxi.inference.loading import load
 
 

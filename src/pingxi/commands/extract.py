@@ -18,9 +18,9 @@ from pingxi.commands import (
     review_file,
 )
 from pingxi.errors import PingxiError
-from pingxi.files.output import check_not_input, json_line
 from pingxi.files.reading import ReviewFile
 from pingxi.files.streams import STANDARD_STREAM
+from pingxi.files.writing.output import check_not_input, json_line
 from pingxi.inference.extractor import Extractor
 from pingxi.inference.file_to_file import OUTPUT_FORMATS, ReviewColumns, extract_file
 from pingxi.inference.loading import lexicon_of, load

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pingxi.commands import FILE_HELP, add_file_arguments, progress, review_file
 from pingxi.errors import PingxiError
-from pingxi.files.output import check_not_input, open_output
-from pingxi.files.spreadsheets import write_sheets
 from pingxi.files.streams import STANDARD_STREAM
+from pingxi.files.writing.output import check_not_input, open_output
+from pingxi.files.writing.spreadsheets import write_sheets
 from pingxi.inference.loading import load
 
 

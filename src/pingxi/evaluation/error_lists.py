@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.evaluation.scoring import label_sets
-from pingxi.files.output import open_output
-from pingxi.files.spreadsheets import write_csv
+from pingxi.files.writing.output import open_output
+from pingxi.files.writing.spreadsheets import write_csv
 from pingxi.labelled import Labelled
 from pingxi.metrics.exact import labelled_levels, unmatched
 from pingxi.modeling.records import reading_order

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from pingxi.errors import PingxiError
 from pingxi.export.int8_layers import use_int8_products, use_int8_tables, use_pointwise_convolutions
 from pingxi.files.digests import file_digest
-from pingxi.files.output import open_output
+from pingxi.files.writing.output import open_output
 from pingxi.inference.model_folders import ONNX_FILE, WEIGHTS_FILE, model_folder
 from pingxi.inference.onnx_backend import DIGEST_KEY
 from pingxi.inference.torch_backend import load_model

@@ -14,16 +14,20 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.files.clues import SAMPLE_ROWS, Clues, Judge
-from pingxi.files.envelopes import unwrapped
-from pingxi.files.frames import frame_entries, is_frame
-from pingxi.files.objects import is_json_lines, json_lines_values, json_values, parquet_entries
+from pingxi.files.finding.clues import SAMPLE_ROWS, Clues, Judge
+from pingxi.files.finding.envelopes import unwrapped
+from pingxi.files.formats.frames import frame_entries, is_frame
+from pingxi.files.formats.objects import (
+    is_json_lines,
+    json_lines_values,
+    json_values,
+    parquet_entries,
+)
+from pingxi.files.formats.tables import LAYOUT_ROWS, find_separator, separated_table
+from pingxi.files.formats.workbooks import workbook_tables
 from pingxi.files.reviews import Reviews as Reviews
-from pingxi.files.reviews import Table
-from pingxi.files.rows import BadRowError, is_missing
+from pingxi.files.rows import BadRowError, Table, is_missing
 from pingxi.files.streams import HEAD_LINES, STANDARD_STREAM, Stream, open_stream
-from pingxi.files.tables import LAYOUT_ROWS, find_separator, separated_table
-from pingxi.files.workbooks import workbook_tables
 from pingxi.modeling.lexicon import Lexicon
 
 Columns = str | Sequence[str] | None

@@ -3,12 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, TypeVar
 
-from pingxi.files.clues import SAMPLE_ROWS, Clues, Hint, hint_in
-from pingxi.files.columns import (
+from pingxi.files.finding.clues import SAMPLE_ROWS, Clues, Hint, hint_in
+from pingxi.files.finding.columns import (
     Choice,
     Evidence,
     NoReviewColumnError,
@@ -16,37 +14,13 @@ from pingxi.files.columns import (
     flattened,
     header_of,
 )
-from pingxi.files.rows import Entry, Row, named_column, review_text, value_at
+from pingxi.files.rows import Entry, Row, Table, named_column, next_block, review_text, value_at
 from pingxi.files.streams import Stream
 
-Sized = TypeVar("Sized", bound=tuple[int, Any, int])
-
-_BLOCK_BYTES = 4_000_000
 _ENOUGH_VALUES = 30
 _LISTED_COLUMNS = 60
 _NOTES = re.compile("[说說]明|备注|须知|帮助|字典|统计|read ?me|notes?$|help", re.IGNORECASE)
 _GRADE = re.compile("[好中差][评評]|[合总][计数]")
-
-
-@dataclass
-class Table:
-    """The rows of a file, or of one of its sheets."""
-
-    entries: Iterator[Entry]
-    sheet: str | None = None
-    skipped: list[int] = field(default_factory=list)
-    """The lines, so far, that were titles, repeated headers or footers."""
-
-
-def next_block(entries: Iterator[Sized], rows: int) -> list[Sized]:
-    """So many rows, or fewer if they are large."""
-    block, size = [], 0
-    for entry in entries:
-        block.append(entry)
-        size += entry[2]
-        if len(block) == rows or size > _BLOCK_BYTES:
-            break
-    return block
 
 
 class _Sampled:

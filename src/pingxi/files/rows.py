@@ -1,7 +1,8 @@
 """A row of reviews, as every source gives it, and how its columns are looked up."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 MAX_REVIEW_CHARACTERS = 1_000_000
 TOO_LONG = f"longer than the limit of {MAX_REVIEW_CHARACTERS:,} characters"
@@ -31,6 +32,31 @@ class Row(NamedTuple):
 
     def with_parts(self, parts: dict[str, str]) -> "Row":
         return self._replace(text="\n".join(filter(None, parts.values())), parts=parts)
+
+
+Sized = TypeVar("Sized", bound=tuple[int, Any, int])
+_BLOCK_BYTES = 4_000_000
+
+
+@dataclass
+class Table:
+    """The rows of a file, or of one of its sheets."""
+
+    entries: Iterator[Entry]
+    sheet: str | None = None
+    skipped: list[int] = field(default_factory=list)
+    """The lines, so far, that were titles, repeated headers or footers."""
+
+
+def next_block(entries: Iterator[Sized], rows: int) -> list[Sized]:
+    """So many rows, or fewer if they are large."""
+    block, size = [], 0
+    for entry in entries:
+        block.append(entry)
+        size += entry[2]
+        if len(block) == rows or size > _BLOCK_BYTES:
+            break
+    return block
 
 
 class BadRowError(Exception):

@@ -5,7 +5,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from pingxi.files.frames import answer_frame, collected
+from pingxi.files.formats.frames import answer_frame, collected
 from pingxi.files.reading import Columns, Reviews, open_reviews
 from pingxi.files.rows import Row
 

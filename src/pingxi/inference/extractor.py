@@ -8,8 +8,8 @@ from numbers import Real
 from typing import Any, TypeVar
 
 from pingxi.errors import PingxiError
-from pingxi.files.clues import Judge
-from pingxi.files.frames import is_frame
+from pingxi.files.finding.clues import Judge
+from pingxi.files.formats.frames import is_frame
 from pingxi.files.reading import Columns
 from pingxi.files.rows import MAX_REVIEW_CHARACTERS, TOO_LONG, is_missing
 from pingxi.inference.answers import answered_frame

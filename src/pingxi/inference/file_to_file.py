@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from pingxi.errors import PingxiError
-from pingxi.files.output import check_not_input, json_line, open_output
 from pingxi.files.reading import ReviewFile, Reviews, name_of
 from pingxi.files.rows import Row, with_added
-from pingxi.files.spreadsheets import flat_rows, review_rows, write_csv, write_xlsx
 from pingxi.files.streams import STANDARD_STREAM, open_stream
+from pingxi.files.writing.output import check_not_input, json_line, open_output
+from pingxi.files.writing.spreadsheets import flat_rows, review_rows, write_csv, write_xlsx
 from pingxi.inference.answers import Runs, answered, with_first_column
 from pingxi.inference.extractor import Extractor
 from pingxi.inference.journal import open_journal
@@ -115,7 +115,7 @@ def _write_table(
         return list(with_first_column(pairs, columns))
 
     if kind == "parquet":
-        from pingxi.files.arrow import with_answers, with_words, write_parquet
+        from pingxi.files.writing.arrow import with_answers, with_words, write_parquet
 
         def add(table: Any, answers: list[Any]) -> Any:
             if per_review:
@@ -136,7 +136,7 @@ def _write_table(
 def _schema(source: ReviewFile, reviews: Reviews) -> Any:
     from pyarrow import parquet
 
-    from pingxi.files.arrow import infer_schema
+    from pingxi.files.writing.arrow import infer_schema
 
     inferred = infer_schema(reviews)
     with open_stream(source.path) as (stream, _):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pingxi.files.output import json_line, sole_writer
+from pingxi.files.writing.output import json_line, sole_writer
 from pingxi.inference.extractor import Extractor
 
 _KEY_LENGTH = 64

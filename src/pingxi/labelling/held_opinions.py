@@ -6,7 +6,7 @@ from typing import Any
 
 from pingxi.files.reading import Reviews
 from pingxi.files.rows import BadRowError, Row
-from pingxi.files.spreadsheets import (
+from pingxi.files.writing.spreadsheets import (
     ADDED_COLUMNS,
     REVIEW_COLUMN,
     REVIEW_NUMBER,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from pingxi.files.rows import BadRowError, Row, is_blank, preferred_column
-from pingxi.files.spreadsheets import REVIEW_NUMBER
+from pingxi.files.writing.spreadsheets import REVIEW_NUMBER
 from pingxi.inference.loading import bundled
 from pingxi.labelling.polarities import is_polarity
 

@@ -11,16 +11,16 @@ from tqdm import tqdm
 
 from pingxi.errors import PingxiError
 from pingxi.files.digests import file_digest
-from pingxi.files.output import (
+from pingxi.files.reading import ReviewFile
+from pingxi.files.rows import Row
+from pingxi.files.writing.output import (
     check_not_input,
     json_line,
     open_output,
     sole_writer,
     whole_characters,
 )
-from pingxi.files.reading import ReviewFile
-from pingxi.files.rows import Row
-from pingxi.files.spreadsheets import flat_rows, write_csv, write_xlsx
+from pingxi.files.writing.spreadsheets import flat_rows, write_csv, write_xlsx
 from pingxi.inference.journal import Journal
 from pingxi.inference.language import Language
 from pingxi.inference.loading import judge

@@ -5,7 +5,7 @@ from typing import Any
 
 from pingxi.data_scripts.placing import place_pair
 from pingxi.files.rows import Row
-from pingxi.files.spreadsheets import REVIEW_COLUMN, REVIEW_NUMBER, unguarded
+from pingxi.files.writing.spreadsheets import REVIEW_COLUMN, REVIEW_NUMBER, unguarded
 from pingxi.labelling.label_columns import IMPLICIT, Names, named_columns
 from pingxi.labelling.polarities import Polarities
 from pingxi.labelling.review_parts import part_for, with_column

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.files.output import check_not_input, json_line, open_output
 from pingxi.files.reading import ReviewFile
 from pingxi.files.rows import Row
 from pingxi.files.streams import STANDARD_STREAM
+from pingxi.files.writing.output import check_not_input, json_line, open_output
 from pingxi.inference.answers import check_language
 from pingxi.inference.extractor import Extractor
 from pingxi.inference.loading import load

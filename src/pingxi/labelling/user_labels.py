@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.files.output import whole_characters
 from pingxi.files.reading import Columns, open_reviews
 from pingxi.files.rows import BadRowError, Row, named_column
+from pingxi.files.writing.output import whole_characters
 from pingxi.inference.loading import judge
 from pingxi.labelling import doccano, label_studio, record_lines
 from pingxi.labelling.label_columns import Names, find_column, is_label_column, label_columns

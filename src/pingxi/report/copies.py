@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pingxi.files.clues import spelled_out
-from pingxi.files.columns import flattened, header_of
+from pingxi.files.finding.clues import spelled_out
+from pingxi.files.finding.columns import flattened, header_of
 from pingxi.files.rows import Row, value_at
 from pingxi.report.arrays import Array, places_in_runs
 

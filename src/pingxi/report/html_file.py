@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from pingxi.files.output import json_line, whole_characters
+from pingxi.files.writing.output import json_line, whole_characters
 
 _FOLDER = Path(__file__).parent
 

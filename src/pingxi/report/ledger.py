@@ -14,9 +14,9 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from pingxi.errors import PingxiError
-from pingxi.files.dates import day_of
+from pingxi.files.finding.dates import day_of
+from pingxi.files.finding.stars import stars_of
 from pingxi.files.rows import Row, is_missing, value_at
-from pingxi.files.stars import stars_of
 from pingxi.modeling.records import Opinion, span_of
 from pingxi.report.arrays import Array
 from pingxi.report.copies import Identity, copies

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pingxi.errors import PingxiError
-from pingxi.files.columns import flattened, header_of
-from pingxi.files.dates import date_column
+from pingxi.files.finding.columns import flattened, header_of
+from pingxi.files.finding.dates import date_column
+from pingxi.files.finding.stars import star_column
 from pingxi.files.reading import Columns, Reviews, open_reviews, read_lexicon
 from pingxi.files.rows import Row, named_column
-from pingxi.files.stars import star_column
 from pingxi.inference.answers import answered
 from pingxi.inference.extractor import Extractor
 from pingxi.inference.loading import bundled, lexicon_of, load

@@ -5,11 +5,11 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from operator import add
-from pathlib import Path
 
+from pingxi.inference.model_folders import BUNDLED_MODEL
 from pingxi.modeling.records import Opinion
 
-WEIGHTS_FILE = Path(__file__).with_name("verdict.json")
+WEIGHTS_FILE = BUNDLED_MODEL / "verdict.json"
 _READ_CHARACTERS = 300
 _CLEAR_WITHOUT_OPINIONS = 0.5  # in log-odds
 
@@ -28,7 +28,7 @@ def features(text: str, opinions: Sequence[Opinion]) -> dict[str, float]:
 
 @cache
 def _weights() -> dict[str, float]:
-    """Of a logistic regression, which ``benchmarks/verdict_weights.py`` fits."""
+    """Part of the bundled model: a regression that ``benchmarks/verdict_weights.py`` fits."""
     weights: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
     return weights
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pingxi.files.spreadsheets import CELL_CHARACTERS, REVIEW_NUMBER, Sheet
+from pingxi.files.writing.spreadsheets import CELL_CHARACTERS, REVIEW_NUMBER, Sheet
 from pingxi.modeling.records import POLARITIES
 from pingxi.report.figures import scopes_of
 from pingxi.report.labels import in_english, labels

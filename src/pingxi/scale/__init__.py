@@ -5,10 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from pingxi.files.arrow import with_answers
-from pingxi.files.clues import SAMPLE_ROWS
+from pingxi.files.finding.clues import SAMPLE_ROWS
 from pingxi.files.reading import Columns, open_reviews
 from pingxi.files.rows import named_column
+from pingxi.files.writing.arrow import with_answers
 from pingxi.inference.answers import answered
 from pingxi.inference.loading import judge, loader
 

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from pingxi.files.output import json_line
+from pingxi.files.writing.output import json_line
 from pingxi.inference.extractor import Extractor
 from pingxi.serving.batching import Batcher
 

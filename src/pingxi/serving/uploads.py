@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pingxi.errors import PingxiError
-from pingxi.files.columns import NoReviewColumnError
+from pingxi.files.finding.columns import NoReviewColumnError
 from pingxi.files.reading import FORMATS, ReviewFile
 from pingxi.files.rows import Row, is_blank, value_at
-from pingxi.files.spreadsheets import write_sheets
+from pingxi.files.writing.spreadsheets import write_sheets
 from pingxi.inference.answers import check_language
 from pingxi.inference.extractor import Extractor
 from pingxi.inference.file_to_file import extract_file

@@ -64,4 +64,5 @@ def _plan(
     recipe: str, base: str | Path | None, settings: Mapping[str, Any], max_steps: int = 0
 ) -> run.Plan:
     changes = {name: str(value) for name, value in settings.items()}
-    return run.Plan(recipe=recipe, base=base and str(base), max_steps=max_steps, settings=changes)
+    name = None if base is None else str(base)
+    return run.Plan(recipe=recipe, base=name, max_steps=max_steps, settings=changes)

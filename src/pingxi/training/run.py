@@ -14,8 +14,8 @@ from typing import Any
 from datasets import concatenate_datasets
 
 from pingxi.errors import PingxiError
-from pingxi.files.output import sole_writer
 from pingxi.files.reading import Columns
+from pingxi.files.writing.output import sole_writer
 from pingxi.labelled import Labelled, load_labelled
 from pingxi.training.bases import public_name
 from pingxi.training.finishing import finish

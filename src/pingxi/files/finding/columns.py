@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from pingxi.errors import PingxiError
-from pingxi.files.clues import (
+from pingxi.files.finding.clues import (
     Clues,
     Hint,
     has_chinese,
@@ -21,7 +21,7 @@ from pingxi.files.clues import (
     names_reviews,
 )
 from pingxi.files.rows import Row, is_blank, is_missing, named_column
-from pingxi.files.spreadsheets import ADDED_COLUMNS, REVIEW_COLUMN
+from pingxi.files.writing.spreadsheets import ADDED_COLUMNS, REVIEW_COLUMN
 
 Flat = dict[str, Any]
 """A row's values by their dotted paths."""

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from pingxi.errors import PingxiError, reported_as
-from pingxi.files.cells import Cells
-from pingxi.files.clues import Clues
-from pingxi.files.reviews import Table
-from pingxi.files.tables import table_of
+from pingxi.files.finding.clues import Clues
+from pingxi.files.formats.cells import Cells
+from pingxi.files.formats.tables import table_of
+from pingxi.files.rows import Table
 
 Sheets = dict[str, Iterable[list[Any]]]
 

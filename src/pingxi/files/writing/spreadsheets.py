@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from pingxi.errors import PingxiError
-from pingxi.files.output import as_text, whole_characters
 from pingxi.files.rows import Row, with_added
+from pingxi.files.writing.output import as_text, whole_characters
 
 REVIEW_NUMBER, REVIEW_COLUMN = "review_number", "column"
 ADDED_COLUMNS = {

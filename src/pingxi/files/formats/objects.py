@@ -7,7 +7,7 @@ from itertools import chain
 from typing import IO, Any
 
 from pingxi.errors import reported_as
-from pingxi.files.envelopes import Value
+from pingxi.files.finding.envelopes import Value
 from pingxi.files.rows import BadRowError, Entry
 from pingxi.files.streams import MAX_HELD_CHARACTERS
 

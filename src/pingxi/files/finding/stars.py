@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pingxi.files.clues import spelled_out
-from pingxi.files.columns import columns_that_read
+from pingxi.files.finding.clues import spelled_out
+from pingxi.files.finding.columns import columns_that_read
 from pingxi.files.rows import Row
 
 _NUMBER = re.compile(r"(?:star ?)?([1-5](?:\.\d+)?) ?(?:[颗顆]?星|分|stars?|/ ?5)?", re.IGNORECASE)

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from pyarrow import parquet
 
-from pingxi.files.output import as_text, whole_characters
 from pingxi.files.rows import Row, with_added
+from pingxi.files.writing.output import as_text, whole_characters
 
 _SPAN = pa.struct({"text": pa.string(), "start": pa.int32(), "end": pa.int32()})
 _CLASSES = {

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from pingxi.files.clues import SAMPLE_ROWS, Clues, Hint, hint_in, names_reviews
-from pingxi.files.columns import LABEL_KEYS, Choice, Evidence, choose, flattened
-from pingxi.files.reviews import next_block
-from pingxi.files.rows import BadRowError, Entry
+from pingxi.files.finding.clues import SAMPLE_ROWS, Clues, Hint, hint_in, names_reviews
+from pingxi.files.finding.columns import LABEL_KEYS, Choice, Evidence, choose, flattened
+from pingxi.files.rows import BadRowError, Entry, next_block
 
 Value = tuple[int, Any, int]
 """A JSON value, with its line and its size."""

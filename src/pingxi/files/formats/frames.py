@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pingxi.files.rows import Entry, Row, unique_names, with_added
-from pingxi.files.spreadsheets import REVIEW_NUMBER, flat_rows
+from pingxi.files.writing.spreadsheets import REVIEW_NUMBER, flat_rows
 
 _SLICE = 4096
 _NUMBERS = {"score": "Float64"} | dict.fromkeys(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from pingxi.files.clues import is_number
+from pingxi.files.finding.clues import is_number
 from pingxi.files.rows import MAX_REVIEW_CHARACTERS, TOO_LONG, BadRowError
 
 Cells = tuple[int, list[Any], int]

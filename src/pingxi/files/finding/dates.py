@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from pingxi.files.clues import spelled_out
-from pingxi.files.columns import columns_that_read
+from pingxi.files.finding.clues import spelled_out
+from pingxi.files.finding.columns import columns_that_read
 from pingxi.files.rows import Row
 
 _YEAR_FIRST = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from pingxi.files.clues import Clues, is_column_name, is_number, is_sentence
+from pingxi.files.finding.clues import Clues, is_column_name, is_number, is_sentence
 from pingxi.files.rows import is_blank, plain_name
 
 Grid = Sequence[Sequence[Any]]

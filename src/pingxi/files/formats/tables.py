@@ -7,11 +7,10 @@ from contextlib import suppress
 from itertools import chain, dropwhile
 from typing import Any
 
-from pingxi.files.cells import Cells, split_cells
-from pingxi.files.clues import Clues, is_number
-from pingxi.files.headers import filled, find_header, number_columns
-from pingxi.files.reviews import Table, next_block
-from pingxi.files.rows import BadRowError, Entry, is_blank, unique_names
+from pingxi.files.finding.clues import Clues, is_number
+from pingxi.files.finding.headers import filled, find_header, number_columns
+from pingxi.files.formats.cells import Cells, split_cells
+from pingxi.files.rows import BadRowError, Entry, Table, is_blank, next_block, unique_names
 
 LAYOUT_ROWS = 64
 """How many rows show how a table is laid out."""

@@ -1,0 +1,1 @@
+"""From each format of file, and from frames, to tables of named cells."""
