@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,13 +53,32 @@ _OG_ATT = {
 }
 
 _LABELS = "--train wide:written --train everyday:train --train everyday:written"
-_DISTILL = "distill wide:unlabelled --teacher {runs}/opinion-wide-teacher"
+_DISTILL = "distill wide:unlabelled" + "".join(
+    f" --teacher {{runs}}/opinion-wide-{name}" for name in ("teacher", "teacher", "small-teacher")
+)
 _STUDENT = (
     f"{_LABELS} --train behaviours:written --train behaviours:composed --set rehearsal=false "
     "--set muon=true --set batch_tokens=6000 --set min_point_count=15 --set retyped_share=0.12 "
     "--set joined_share=0.15 --set swapped_share=0.15 --set masked_share=0.05"
 )
 _BOTH_TESTS = ("test", "everyday:test")
+
+# The steps on the way to the bundled model that have no card of their own.
+_STEPS = {
+    "opinion-wide-small-teacher": Model(
+        "wide",
+        "--base {runs}/opinion-everyday --train wide:written --train everyday:written "
+        "--set rehearsal=false --set muon=true --set epochs=3.5 --set learning_rate=2e-3 "
+        "--set batch_tokens=4000 --set masked_share=0.05 --set swapped_share=0.1 "
+        "--set retyped_share=0.1 --set min_point_count=5 --set evaluations=1",
+    ),
+    "opinion-wide-first": Model(
+        "wide",
+        f"--base {{runs}}/opinion-wide-small-teacher {_STUDENT} "
+        "--set epochs=1.5 --set learning_rate=3e-3 --set evaluations=1",
+        command=_DISTILL,
+    ),
+}
 
 MODELS = {
     "opinion-wide-teacher": Model(
@@ -68,13 +88,6 @@ MODELS = {
         "--set encoder_dropout=false --set masked_share=0.03 --set retyped_share=0.04 "
         "--set evaluations=4",
         tests=_BOTH_TESTS,
-    ),
-    "opinion-wide-first": Model(
-        "wide",
-        f"--base {{runs}}/opinion-everyday {_STUDENT} "
-        "--set epochs=1.5 --set learning_rate=3e-3 --set evaluations=1",
-        tests=_BOTH_TESTS,
-        command=_DISTILL,
     ),
     "opinion-everyday": Model(
         "everyday",
@@ -150,13 +163,22 @@ def card_of(name: str, result: dict[str, Any]) -> str:
     )
 
 
-def measure(name: str, folder: Path) -> dict[str, Any]:
-    model = MODELS[name]
+def trained(name: str, runs: Path) -> str:
+    """Train a model unless it is there, after those that its command names. Gives the command."""
+    model = (MODELS | _STEPS)[name]
     sets = f"--train {model.corpus}:train --dev {model.corpus}:{model.dev}"
     command = f"{model.command} {sets} {model.options}"
-    words = [word.format(runs=folder.parent) for word in shlex.split(command)]
-    if not (folder / TRAINING_FILE).exists() and cli.main([*words, "-o", str(folder)]):
-        raise SystemExit(1)
+    if not (runs / name / TRAINING_FILE).exists():
+        for earlier in re.findall(r"\{runs\}/(\S+)", command):
+            trained(earlier, runs)
+        words = [word.format(runs=runs) for word in shlex.split(command)]
+        if cli.main([*words, "-o", str(runs / name)]):
+            raise SystemExit(1)
+    return command
+
+
+def measure(name: str, folder: Path) -> dict[str, Any]:
+    model, command = MODELS[name], trained(name, folder.parent)
     tests = []
     for split in model.tests:
         data = load_labelled(split if ":" in split else f"{model.corpus}:{split}")

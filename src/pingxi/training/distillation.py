@@ -29,13 +29,15 @@ def distill(plan: Plan, reviews: Labelled, teachers: Sequence[str], output: Path
     held_out = set(plan.dev.texts if plan.dev else ())
     texts = [text for text in dict.fromkeys(reviews.texts) if text.strip() and text not in held_out]
     with open_journal(output.resolve()) as journal:
-        answers = [_answers(teacher, texts, journal) for teacher in teachers]
+        # A teacher that is named twice counts twice, and is asked once.
+        by_teacher = {name: _answers(name, texts, journal) for name in dict.fromkeys(teachers)}
+        answers = [by_teacher[name] for name in teachers]
         records: list[Any] = [
             {"text": text, "opinions": average(opinions)}
             for text, *opinions in zip(texts, *answers, strict=True)
         ]
         _mark_unnamed([opinion for record in records for opinion in record["opinions"]])
-        name = f"{reviews.name}, by {' and '.join(map(public_name, teachers))}"
+        name = f"{reviews.name}, by {' and '.join(map(public_name, by_teacher))}"
         taught = replace(from_records(name, records), corpus=reviews.corpus)
         return train(replace(plan, teacher_labelled=[taught, *plan.teacher_labelled]), output)
 
