@@ -50,7 +50,10 @@ def test_label_studio(run, refusal, source, tmp_path):
         if item["type"] != "relation":
             control = config.find(f"*[@name='{item['from_name']}']")
             assert control.tag.lower() == item["type"]
-            assert item["value"][item["type"]][0] in [option.get("value") for option in control]
+            if item["type"] == "textarea":
+                assert "/" in item["value"]["text"][0]
+            else:
+                assert item["value"][item["type"]][0] in [option.get("value") for option in control]
     assert "no task that was submitted" in refusal("evaluate", "--data", path)
     undone = [submitted(tasks[0], was_cancelled=True), tasks[1] | {"annotations": []}]
     path.write_text(json.dumps([*undone, *map(submitted, tasks)], indent=2))

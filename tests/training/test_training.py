@@ -282,7 +282,7 @@ def test_distilling_resumes_without_labelling_again(labelled, run, monkeypatch, 
     )
     teachers = "--teacher", pingxi.BUNDLED_MODEL, "--teacher", pingxi.BUNDLED_MODEL
     quick = "--base", "small", "--max-steps", 80, "--set=masked_share=0", *QUICK
-    command = "distill", texts, *teachers, *quick, "-o", tmp_path / "student"
+    command = "distill", texts, "--column=评论", *teachers, *quick, "-o", tmp_path / "student"
     with monkeypatch.context() as patch:
         patch.setattr(distillation, "train", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         assert run(*command)[0] == 130

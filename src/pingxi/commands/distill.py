@@ -1,6 +1,7 @@
 """Have teachers label a file of reviews, and train a small model on what they say. It resumes."""
 
 import argparse
+import gc
 
 from pingxi.commands import add_training_arguments, training_options
 from pingxi.commands.train import add_teacher_labelled_argument, print_outcome
@@ -22,6 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
         from pingxi.training.distillation import distill
         from pingxi.training.run import Plan
 
+    # Records hold no cycles, and by default the collector would rescan millions of them.
+    gc.set_threshold(200_000)
     plan = Plan(**training_options(arguments))
     plan = plan.with_data(
         arguments.train,
