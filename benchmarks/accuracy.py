@@ -53,14 +53,6 @@ _OG_ATT = {
 }
 
 _LABELS = "--train wide:written --train everyday:train --train everyday:written"
-_DISTILL = "distill wide:unlabelled" + "".join(
-    f" --teacher {{runs}}/opinion-wide-{name}" for name in ("teacher", "teacher", "small-teacher")
-)
-_STUDENT = (
-    f"{_LABELS} --train behaviours:written --train behaviours:composed --set rehearsal=false "
-    "--set muon=true --set batch_tokens=6000 --set min_point_count=15 --set retyped_share=0.12 "
-    "--set joined_share=0.15 --set swapped_share=0.15 --set masked_share=0.05"
-)
 _BOTH_TESTS = ("test", "everyday:test")
 
 # The steps on the way to the bundled model that have no card of their own.
@@ -72,15 +64,26 @@ _STEPS = {
         "--set batch_tokens=4000 --set masked_share=0.05 --set swapped_share=0.1 "
         "--set retyped_share=0.1 --set min_point_count=5 --set evaluations=1",
     ),
-    "opinion-wide-first": Model(
+    "wide-passages.jsonl": Model(
         "wide",
-        f"--base {{runs}}/opinion-wide-small-teacher {_STUDENT} "
-        "--set epochs=1.5 --set learning_rate=3e-3 --set evaluations=1",
-        command=_DISTILL,
+        "--teacher {runs}/opinion-wide-teacher --teacher {runs}/opinion-wide-teacher "
+        "--teacher {runs}/opinion-wide-small-teacher",
+        command="distill wide:unlabelled",
     ),
 }
 
 MODELS = {
+    BUNDLED: Model(
+        "wide",
+        f"--base {{runs}}/opinion-wide-small-teacher {_LABELS} "
+        f"{'--train behaviours:written --train behaviours:composed ' * 2}"
+        "--teacher-labelled {runs}/wide-passages.jsonl "
+        "--teacher-labelled everyday:teacher-labelled "
+        "--set rehearsal=false --set muon=true --set batch_tokens=6000 --set min_point_count=15 "
+        "--set retyped_share=0.12 --set joined_share=0.15 --set swapped_share=0.1 "
+        "--set masked_share=0.04 --set epochs=2.8 --set learning_rate=2.5e-3 --set evaluations=4",
+        tests=_BOTH_TESTS,
+    ),
     "opinion-wide-teacher": Model(
         "wide",
         f"--recipe opinion --base {BERT} --train wide:written --train wide:train {_LABELS} "
@@ -168,7 +171,7 @@ def trained(name: str, runs: Path) -> str:
     model = (MODELS | _STEPS)[name]
     sets = f"--train {model.corpus}:train --dev {model.corpus}:{model.dev}"
     command = f"{model.command} {sets} {model.options}"
-    if not (runs / name / TRAINING_FILE).exists():
+    if not ((runs / name).is_file() or (runs / name / TRAINING_FILE).exists()):
         for earlier in re.findall(r"\{runs\}/(\S+)", command):
             trained(earlier, runs)
         words = [word.format(runs=runs) for word in shlex.split(command)]

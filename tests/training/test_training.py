@@ -362,3 +362,14 @@ def test_a_swapped_target_loses_its_point():
 def test_a_second_run_to_one_folder_is_refused(labelled, refusal, tmp_path):
     with FileLock(tmp_path / "model.lock"):
         assert "another run" in refusal("train", "--train", labelled, "-o", tmp_path / "model")
+
+
+def test_teachers_labels_can_be_saved_for_later_students(run, tmp_path):
+    texts = ["屏幕很清晰", "吃铅偏得离谱，走漂也很邪门"]
+    source = write_records(tmp_path / "raw.jsonl", [{"text": text} for text in texts])
+    output = tmp_path / "taught.jsonl"
+    assert run("distill", source, "--teacher", pingxi.BUNDLED_MODEL, "-o", output)[0] == 0
+    taught = load_labelled(output)
+    assert taught.texts == texts
+    assert words(taught.opinions[0]) == [("屏幕", "很清晰", "positive")]
+    assert all(o["score"] and o["point"] is not None for own in taught.opinions for o in own)

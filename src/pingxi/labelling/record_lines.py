@@ -40,7 +40,9 @@ def _opinion(label: dict[str, Any], text: str) -> Opinion:
     if score is not None and not (isinstance(score, int | float) and 0 < score <= 1):
         raise ValueError(f"the score {score!r} is not above 0 and at most 1")
     polarity = _polarity(label.get("polarity"))
-    return opinion_of(target, expression, polarity, category or None, score, point or None)
+    # With a score, an empty point is a teacher's word that the opinion has no name.
+    point = point if score else point or None
+    return opinion_of(target, expression, polarity, category or None, score, point)
 
 
 def _span(label: Any, role: str, text: str) -> Span | None:

@@ -9,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from pingxi.errors import PingxiError
+from pingxi.files.writing.output import json_line, open_output
 from pingxi.inference.journal import Journal, open_journal
 from pingxi.inference.loading import load
 from pingxi.labelled import Labelled, from_records
@@ -26,20 +27,36 @@ _CHUNK_REVIEWS = 512  # a minute of a BERT's work on a CPU, which is the most th
 def distill(plan: Plan, reviews: Labelled, teachers: Sequence[str], output: Path) -> dict[str, Any]:
     """The teachers' answers are kept beside ``output`` until the student is saved."""
     check_output(output)
-    held_out = set(plan.dev.texts if plan.dev else ())
-    texts = [text for text in dict.fromkeys(reviews.texts) if text.strip() and text not in held_out]
     with open_journal(output.resolve()) as journal:
-        # A teacher that is named twice counts twice, and is asked once.
-        by_teacher = {name: _answers(name, texts, journal) for name in dict.fromkeys(teachers)}
-        answers = [by_teacher[name] for name in teachers]
-        records: list[Any] = [
-            {"text": text, "opinions": average(opinions)}
-            for text, *opinions in zip(texts, *answers, strict=True)
-        ]
-        _mark_unnamed([opinion for record in records for opinion in record["opinions"]])
-        name = f"{reviews.name}, by {' and '.join(map(public_name, by_teacher))}"
+        records = _taught(reviews, plan.dev, teachers, journal)
+        name = f"{reviews.name}, by {' and '.join(map(public_name, dict.fromkeys(teachers)))}"
         taught = replace(from_records(name, records), corpus=reviews.corpus)
         return train(replace(plan, teacher_labelled=[taught, *plan.teacher_labelled]), output)
+
+
+def save_labels(
+    reviews: Labelled, dev: Labelled | None, teachers: Sequence[str], output: Path
+) -> int:
+    """Only the teachers' part, so that several students can learn from it. Gives the count."""
+    with open_journal(output) as journal, open_output(output) as file:
+        records = _taught(reviews, dev, teachers, journal)
+        file.writelines(map(json_line, records))
+    return len(records)
+
+
+def _taught(
+    reviews: Labelled, dev: Labelled | None, teachers: Sequence[str], journal: Journal
+) -> list[Any]:
+    held_out = set(dev.texts if dev else ())
+    texts = [text for text in dict.fromkeys(reviews.texts) if text.strip() and text not in held_out]
+    # A teacher that is named twice counts twice, and is asked once.
+    by_teacher = {name: _answers(name, texts, journal) for name in dict.fromkeys(teachers)}
+    records: list[Any] = [
+        {"text": text, "opinions": average(opinions)}
+        for text, *opinions in zip(texts, *(by_teacher[name] for name in teachers), strict=True)
+    ]
+    _mark_unnamed([opinion for record in records for opinion in record["opinions"]])
+    return records
 
 
 def _mark_unnamed(opinions: list[Opinion]) -> None:
