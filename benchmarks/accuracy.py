@@ -53,16 +53,22 @@ _OG_ATT = {
 }
 
 _LABELS = "--train wide:written --train everyday:train --train everyday:written"
-_BOTH_TESTS = ("test", "everyday:test")
 
 # The steps on the way to the bundled model that have no card of their own.
 _STEPS = {
+    "opinion-wide-teacher": Model(
+        "wide",
+        f"--recipe opinion --base {BERT} --train wide:written --train wide:train {_LABELS} "
+        "--set epochs=1.75 --set learning_rate=1e-4 --set frozen_layers=4 "
+        "--set encoder_dropout=false --set masked_share=0.03 --set retyped_share=0.04 "
+        "--set evaluations=4",
+    ),
     "opinion-wide-small-teacher": Model(
         "wide",
         "--base {runs}/opinion-everyday --train wide:written --train everyday:written "
         "--set rehearsal=false --set muon=true --set epochs=3.5 --set learning_rate=2e-3 "
         "--set batch_tokens=4000 --set masked_share=0.05 --set swapped_share=0.1 "
-        "--set retyped_share=0.1 --set min_point_count=5 --set evaluations=1",
+        "--set retyped_share=0.1 --set min_point_count=5 --set evaluations=1 --set base_share=0",
     ),
     "wide-passages.jsonl": Model(
         "wide",
@@ -81,16 +87,9 @@ MODELS = {
         "--teacher-labelled everyday:teacher-labelled "
         "--set rehearsal=false --set muon=true --set batch_tokens=6000 --set min_point_count=15 "
         "--set retyped_share=0.12 --set joined_share=0.15 --set swapped_share=0.1 "
-        "--set masked_share=0.04 --set epochs=2.8 --set learning_rate=2.5e-3 --set evaluations=4",
-        tests=_BOTH_TESTS,
-    ),
-    "opinion-wide-teacher": Model(
-        "wide",
-        f"--recipe opinion --base {BERT} --train wide:written --train wide:train {_LABELS} "
-        "--set epochs=1.75 --set learning_rate=1e-4 --set frozen_layers=4 "
-        "--set encoder_dropout=false --set masked_share=0.03 --set retyped_share=0.04 "
-        "--set evaluations=4",
-        tests=_BOTH_TESTS,
+        "--set masked_share=0.04 --set epochs=2.8 --set learning_rate=2.5e-3 "
+        "--set evaluations=4 --set base_share=0",
+        tests=("test", "everyday:test"),
     ),
     "opinion-everyday": Model(
         "everyday",
@@ -196,13 +195,8 @@ def measure(name: str, folder: Path) -> dict[str, Any]:
         "command": f"pingxi {command.format(runs='runs')}",
         "training": training,
     }
-    if "wide" in name:
-        result["domains"] = bundled.by_domain(pingxi.load(folder), "test")
-    return (
-        result
-        | {"tests": tests}
-        | (bundled.measure(pingxi.load(folder)) if name == BUNDLED else {})
-    )
+    result["tests"] = tests
+    return result | bundled.measure(pingxi.load(folder)) if name == BUNDLED else result
 
 
 def main() -> None:

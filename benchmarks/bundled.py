@@ -76,6 +76,7 @@ def recall(extractor: pingxi.Extractor, data: Labelled) -> dict[str, float]:
 def measure(extractor: pingxi.Extractor) -> dict[str, Any]:
     suite = behaviour.outcomes(extractor)
     return {
+        "domains": by_domain(extractor, "test"),
         "behaviour": {kind: [sum(own.values()), len(own)] for kind, own in suite.items()},
         "calibration": list(calibration(extractor, load_labelled("wide:test"))),
         "recall": {name: recall(extractor, load_labelled(name)) for name in PEOPLES_LABELS},

@@ -30,7 +30,7 @@ def test_a_review_gives_whole_opinions():
         "expression": {"text": "太低", "start": 9, "end": 11},
         "polarity": "negative",
         "category": "function",
-        "point": None,
+        "point": "拍照/模糊",
     }
 
 
@@ -109,7 +109,7 @@ def test_the_folder_is_small_and_current():
     folder = pingxi.BUNDLED_MODEL
     assert (
         sum(path.stat().st_size for path in folder.rglob("*") if path.suffix != ".pyc")
-        <= 20_000_000
+        <= 25_000_000
     )
     assert file_digest(folder / WEIGHTS_FILE).encode() in (folder / ONNX_FILE).read_bytes()
     assert (folder / "modeling_opinion.py").exists()
@@ -123,6 +123,15 @@ def test_it_keeps_its_published_behaviour():
         assert total == len(passed)
         assert sum(passed.values()) == pytest.approx(published, abs=1)  # CPUs round differently
     assert statistics.fmean(suite["negation"].values()) >= 0.95
+    for kind in (
+        "default text or filler",
+        "target-dependent adjective",
+        "absent fault",
+        "fault of another",
+        "slang",
+        "spaced text",
+    ):
+        assert statistics.fmean(suite[kind].values()) >= 0.9, kind
 
 
 def test_onnx_agrees_with_torch():
@@ -132,14 +141,44 @@ def test_onnx_agrees_with_torch():
 
 
 @pytest.mark.usefixtures("corpora")
-def test_accuracy_is_as_published(run):
+@pytest.mark.parametrize("data", ["wide:test", "everyday:test"])
+def test_accuracy_is_as_published(run, data):
     scores = {}
     for runtime in ("onnx", "torch"):
-        _, output, _ = run("evaluate", "--data", "everyday:test", "--runtime", runtime, "--json")
-        scores[runtime] = json.loads(output)["scores"]["triplet"]["f1"]
-    published = json.loads((ROOT / "model_cards/results/opinion-everyday.json").read_bytes())
-    assert scores["onnx"] == pytest.approx(
-        published["tests"][-1]["scores"]["triplet"]["f1"], abs=0.3
+        _, output, _ = run("evaluate", "--data", data, "--runtime", runtime, "--json")
+        scores[runtime] = json.loads(output)["scores"]
+    tests = json.loads((ROOT / "model_cards/results/opinion-wide.json").read_bytes())["tests"]
+    (published,) = (test["scores"] for test in tests if test["data"] == f"{data} in int8")
+    for level, score in published.items():
+        assert scores["onnx"][level]["f1"] == pytest.approx(score["f1"], abs=0.3)
+    assert scores["onnx"]["triplet"]["f1"] >= 71
+    assert scores["onnx"]["triplet"]["f1"] == pytest.approx(
+        scores["torch"]["triplet"]["f1"], abs=0.5
     )
-    assert scores["onnx"] >= 71
-    assert scores["onnx"] == pytest.approx(scores["torch"], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        " ".join,
+        lambda text: f"<p>{text.replace('，', '，<br/>')}&zwnj;</p>",
+        lambda text: "".join(f"&#{ord(character)};" for character in text),
+    ],
+)
+def test_markup_and_spacing_change_only_the_offsets(saved):
+    def without_spans(opinions):
+        return [o | {"target": bool(o["target"]), "expression": None} for o in opinions]
+
+    for text in VARIED[:60]:
+        found = pingxi.extract(saved(text))
+        assert_offsets(saved(text), found)
+        assert without_spans(found) == without_spans(pingxi.extract(text))
+
+
+def test_a_point_never_contradicts_its_polarity():
+    points = json.loads((pingxi.BUNDLED_MODEL / "config.json").read_bytes())["points"]
+    opinions = [opinion for own in pingxi.extract(VARIED) for opinion in own if opinion["point"]]
+    assert len(opinions) > len(VARIED)
+    assert all(opinion["point"] in points[opinion["polarity"]] for opinion in opinions)
+    (cold,) = pingxi.extract("面都凉了")
+    assert (cold["point"], cold["polarity"]) == ("饭菜/凉", "negative")

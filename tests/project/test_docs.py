@@ -89,7 +89,8 @@ def test_the_tutorial_ends_with_a_pushed_model(hub, tmp_path):
     training = json.loads((tmp_path / "my-model/training.json").read_bytes())
     published = ModelCard.load(tmp_path / "my-model/README.md").data.eval_results
     assert round(training["dev_f1"], 2) in [result.metric_value for result in published]
-    assert training["dev_intervals"]["change"][0] > 0
+    before, after = (training[key]["scores"] for key in ("dev_before", "dev"))
+    assert all(after[level]["f1"] > before[level]["f1"] for level in ("triplet_category", "point"))
 
 
 def test_every_model_has_a_result():

@@ -53,3 +53,17 @@ def add_characters(model: OpinionModel, tokenizer: Any, texts: list[str]) -> Any
     )
     model.config.small_encoder["n_tokens"] = tokenizer.vocab_size
     return tokenizer
+
+
+def weights_of(model: nn.Module, without: tuple[str, ...]) -> dict[str, Tensor]:
+    """Copies of all but those whose names begin with one of ``without``."""
+    named = model.named_parameters()
+    return {name: own.detach().clone() for name, own in named if not name.startswith(without)}
+
+
+@torch.no_grad()
+def blend(model: nn.Module, earlier: dict[str, Tensor], share: float) -> None:
+    """A model between a base and its fine-tuned self keeps most of what is good in each."""
+    for name, weight in earlier.items():
+        parameter = model.get_parameter(name)
+        parameter.lerp_(weight.to(parameter), share)

@@ -56,6 +56,8 @@ class OpinionSettings(Settings):
     """A point with fewer labels is learned as one that has no name."""
     rehearsal: bool = True
     """Whether an opinion model also trains on its own answers, so as to keep them."""
+    base_share: float = 0.0
+    """How far the trained weights move back to the base's, unless the labels' convention differs."""
     muon: bool = False
     """Train with Muon, which suits long runs of the small encoder, in place of AdamW."""
     retyped_share: float = 0.0
@@ -86,6 +88,7 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
 
     _rehearsal: Rehearsal | None = None
     _rehearses = False
+    _base_weights: dict[str, torch.Tensor] | None = None
 
     @classmethod
     def default_settings(cls, base: str | None) -> OpinionSettings:
@@ -102,7 +105,12 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
             )
         if _saved_config(str(base)).get("small_encoder"):
             return OpinionSettings(
-                epochs=10, learning_rate=1e-3, batch_tokens=512, min_steps=500, min_point_count=2
+                epochs=10,
+                learning_rate=1e-3,
+                batch_tokens=512,
+                min_steps=500,
+                min_point_count=2,
+                base_share=0.6,
             )
         return OpinionSettings(epochs=4, learning_rate=7e-5)
 
@@ -139,6 +147,10 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
             self._rehearsal = Rehearsal(str(self.base), config.calibration, extended, step)
             sample = train.select(range(0, len(train), len(train) // _CONVENTION_SAMPLE + 1))
             self._rehearses = self._rehearsal.suits(sample.to_list())
+        if self._continues and settings.base_share and (self._rehearses or not self._rehearsal):
+            # A head with new classes has no earlier self to go back to.
+            new = ("pairs.category",) * bool(categories.added) + ("namer",) * bool(points.added)
+            self._base_weights = adapting.weights_of(self.model, without=new)
 
     def _build_small(self, texts: list[str]) -> None:
         self.tokenizer = tokenizer_from_texts(texts)
@@ -259,6 +271,8 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
     def final_score(self, dev: Labelled) -> float:
         """Calibration keeps the order of scores, so the threshold only moves with them."""
         config = self.model.config
+        if self._base_weights:
+            adapting.blend(self.model, self._base_weights, self.settings.base_share)
         if self.can_choose_by(dev):
             config.calibration = OpinionConfig.calibration
             found = self._at_the_lowest_threshold(dev)
