@@ -203,7 +203,8 @@ def test_every_real_file_has_a_reader_and_its_checksum(corpora):
     }
     files = {path for path in corpora.glob("*/**/*") if path.is_file()}
     public = [source for source in sources if source.url]
-    assert {s.fetch() for s in public} == {path for path in files if path.parent.name != "everyday"}
+    ours = ("everyday", "wide")
+    assert {s.fetch() for s in public} == {path for path in files if path.parent.name not in ours}
     for source in public:
         assert file_digest(source.fetch()) == source.sha256
 

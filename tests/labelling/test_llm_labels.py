@@ -73,7 +73,7 @@ def test_the_labelling_tools_get_tasks_that_come_back_whole(llm, run):
     assert '<Choice value="packaging"' in Path("labels.config.xml").read_text("utf-8")
     assert run(*command(llm, "--to", "doccano", output="doccano.jsonl"))[0] == 0
     for found, record in zip(read_labelled(Path("doccano.jsonl")), records, strict=True):
-        assert found["opinions"] == [one | {"point": None} for one in record["opinions"]]
+        assert found["opinions"] == record["opinions"]
 
 
 def test_each_of_a_rows_review_columns_is_a_review(llm, run):

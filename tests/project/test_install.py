@@ -87,7 +87,8 @@ def test_a_plain_install_extracts_without_torch(venv, built, source, tmp_path):
 
     command = venv / "bin/pingxi"
     done = call(command, "extract", ROOT / "examples/reviews.csv", "-o", "out.jsonl", cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr.startswith("Read 24 rows") and done.stderr.count("\n") == 1
     first = json.loads((tmp_path / "out.jsonl").read_bytes().splitlines()[0])
     assert ("像素", "太低", "negative") in words(first["opinions"])
     refused = call(command, "train", "--train", "out.jsonl", "-o", "model", cwd=tmp_path)

@@ -69,6 +69,7 @@ def test_the_best_checkpoint_is_kept(labelled, run, monkeypatch, tmp_path):
         8,
         *QUICK,
         "--set=evaluations=3",
+        "--set=base_share=0",
         "-o",
         tmp_path,
     )
@@ -261,7 +262,7 @@ def test_two_processes_end_with_equal_weights(labelled, tmp_path):
         "-m torch.distributed.run --nproc_per_node 2 --rdzv-backend c10d --local-addr 127.0.0.1"
     )
     command = [sys.executable, *launch.split(), "--rdzv-endpoint", "127.0.0.1:0", script]
-    options = ["--train", labelled, "--max-steps", "8", *QUICK, "-o", "model"]
+    options = ["--train", labelled, "--max-steps", "8", *QUICK, "--set=base_share=0", "-o", "model"]
     loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     done = subprocess.run(
         [*command, *options], cwd=tmp_path, env=loopback, capture_output=True, text=True

@@ -11,6 +11,7 @@ from pingxi.errors import PingxiError
 
 # Bytes in the wrong encoding become rare characters, private ones, or the mark for a lost one.
 _CHINESE = re.compile("[\u3400-\u9fff\ue600-\uf8ff\ufffd]")
+_HAN = re.compile("[\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]+")
 _KNOWN_SHARE_OF_FILE, _KNOWN_SHARE_OF_REVIEW = 0.8, 0.6
 _CHECKED_TEXTS = 100
@@ -35,7 +36,7 @@ class Language:
 
         path = folder / CHARACTERS_FILE
         characters = json.loads(path.read_bytes())["characters"] if path.exists() else ()
-        known = frozenset(_CHINESE.findall("".join(characters))) - {"\ufffd"}
+        known = frozenset(_HAN.findall("".join(characters)))  # its training text has some garbage
         return cls(known, is_only_chinese) if len(known) > 3500 else None
 
     def check(self, name: str, texts: Sequence[str]) -> None:

@@ -15,6 +15,7 @@ Judge = Callable[[Sequence[str]], list[list[Opinion]]]
 SAMPLE_ROWS = 1000
 _JUDGED_CHARACTERS = 100
 _SURE = 0.5
+_WORD, _SURE_OF_A_WORD = 4, 0.7
 
 
 @dataclass
@@ -42,7 +43,9 @@ class Clues:
         """Whether a cell could be a review, and not a name or a number."""
         if not isinstance(cell, str) or not has_chinese(cell) or is_column_name(cell):
             return False
-        return bool(self.opinions([cell])[0])
+        # The model half believes a bare noun, such as 心声, which may well name a column.
+        floor = _SURE_OF_A_WORD if len(cell) <= _WORD else _SURE
+        return any((one["score"] or 1) >= floor for one in self.opinions([cell])[0])
 
 
 has_chinese = re.compile("[\u3400-\u9fff]").search
