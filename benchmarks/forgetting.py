@@ -17,7 +17,7 @@ _LEVELS = ("triplet", "triplet_category", "point")
 
 
 def trades() -> dict[str, tuple[Any, Labelled]]:
-    """Each trade's labels to train on, and its held-out ones. The bundled model has seen neither."""
+    """Each trade's labels to train on, and its held-out ones. The model has seen neither."""
     lines = find_corpus("wide").splits["dev"].sources[0].fetch().read_bytes().splitlines()
     tablets = [
         {"text": record["text"], "opinions": record["opinions"]}

@@ -11,6 +11,7 @@ from pingxi.errors import PingxiError
 
 # Bytes in the wrong encoding become rare characters, private ones, or the mark for a lost one.
 _CHINESE = re.compile("[\u3400-\u9fff\ue600-\uf8ff\ufffd]")
+_OLD_EMOJI = re.compile("[\ue000-\ue5ff]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]+")
 _KNOWN_SHARE_OF_FILE, _KNOWN_SHARE_OF_REVIEW = 0.8, 0.6
@@ -66,6 +67,8 @@ class Language:
     def _is_garbled(self, text: str, share: float) -> bool:
         characters = _CHINESE.findall(text)
         known = sum(map(self.known.__contains__, characters))
+        if len(characters) - known > 1:  # beside other unknown ones, these are no emoji
+            characters += _OLD_EMOJI.findall(text)
         return len(characters) - known >= _FEW and known < share * len(characters)
 
     def can_read(self, text: str) -> bool:

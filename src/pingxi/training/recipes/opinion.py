@@ -57,7 +57,7 @@ class OpinionSettings(Settings):
     rehearsal: bool = True
     """Whether an opinion model also trains on its own answers, so as to keep them."""
     base_share: float = 0.0
-    """How far the trained weights move back to the base's, unless the labels' convention differs."""
+    """How far the weights move back to the base's, unless the labels' convention differs."""
     muon: bool = False
     """Train with Muon, which suits long runs of the small encoder, in place of AdamW."""
     retyped_share: float = 0.0
