@@ -32,7 +32,11 @@ def read_opinions(row: Row) -> list[Opinion]:
     regions: dict[Hashable, Region] = {}
     for entity in row.columns["entities"]:
         start, end = (from_utf16(row.text, entity[key]) for key in ("start_offset", "end_offset"))
-        label, category, point, *_ = *entity["label"].replace("：", ":").split(":", 2), "", ""
+        label, category, point, *_ = [
+            *str(entity["label"]).replace("：", ":").split(":", 2),
+            "",
+            "",
+        ]
         classes = label.strip(), category.strip() or None, typed_point(point)
         regions[entity["id"]] = Region(start, end, *classes)
     links = [(link["from_id"], link["to_id"]) for link in row.columns.get("relations", ())]
