@@ -22,12 +22,14 @@ _RETRIES = 4
 class Source:
     """One file: its ``path`` under ``PINGXI_DATA``, and where it is published, if anywhere.
 
-    A file in pingxi's own repository has an absolute path.
+    A download must match ``sha256``, or ``git_blob``, the id that git gives the file. A file in
+    pingxi's own repository has an absolute path.
     """
 
     path: str
     url: str | None = None
     sha256: str | None = None
+    git_blob: str | None = None
 
     def fetch(self) -> Path:
         """The user's own copy as it stands, or else a download that matches the checksum."""
@@ -54,12 +56,23 @@ class Source:
             urls={self.path: self.url},
             retry_if_failed=_RETRIES,
         )
+
+        def download(url: str, target: str, cache: Any) -> None:
+            pooch.HTTPDownloader()(url, target, cache)
+            if self.git_blob and git_blob_of(Path(target)) != self.git_blob:
+                raise ValueError(f"its git blob is not {self.git_blob}")
+
         try:
-            return Path(downloads.fetch(self.path))
+            return Path(downloads.fetch(self.path, downloader=download))
         except (OSError, ValueError) as error:
             raise PingxiError(
                 f"cannot download {self.url} (or set {DATA_VARIABLE} to a copy): {error}"
             ) from error
+
+
+def git_blob_of(path: Path) -> str:
+    content = path.read_bytes()
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -90,13 +103,13 @@ def hash_split(text: str) -> str:
 
 def on_github(
     repository: str, commit: str, remote_folder: str, local_folder: str
-) -> Callable[[str, str], Source]:
-    """A maker of the sources in one folder of a pinned commit, from a name and its SHA-256."""
+) -> Callable[..., Source]:
+    """A maker of the sources in one folder of a pinned commit, from a name and its checksum."""
     root = f"https://raw.githubusercontent.com/{repository}/{commit}"
 
-    def source(name: str, sha256: str) -> Source:
+    def source(name: str, sha256: str | None = None, git_blob: str | None = None) -> Source:
         url = "/".join(filter(None, (root, remote_folder, name)))
-        return Source(f"{local_folder}/{name}", url, sha256)
+        return Source(f"{local_folder}/{name}", url, sha256, git_blob)
 
     return source
 

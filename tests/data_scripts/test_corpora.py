@@ -202,7 +202,8 @@ def test_every_real_file_has_a_reader_and_its_checksum(corpora):
         s for corpus in CORPORA.values() for split in corpus.splits.values() for s in split.sources
     }
     files = {path for path in corpora.glob("*/**/*") if path.is_file()}
-    public = [source for source in sources if source.url]
+    assert all(source.sha256 or source.git_blob for source in sources if source.url)
+    public = [source for source in sources if source.sha256]  # the others have no copy here
     ours = ("everyday", "wide")
     assert {s.fetch() for s in public} == {path for path in files if path.parent.name not in ours}
     for source in public:

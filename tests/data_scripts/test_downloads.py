@@ -20,12 +20,11 @@ class Flaky(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def fetch(request):
-    def fetched(*replies):
+    def fetched(*replies, **checksum):
         server.replies = list(replies)
         url = f"http://127.0.0.1:{server.server_port}/a.txt"
-        return Source(
-            f"{request.node.name}/a.txt", url, hashlib.sha256(b"data").hexdigest()
-        ).fetch()
+        checksum = checksum or {"sha256": hashlib.sha256(b"data").hexdigest()}
+        return Source(f"{request.node.name}/a.txt", url, **checksum).fetch()
 
     with HTTPServer(("127.0.0.1", 0), Flaky) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -42,3 +41,10 @@ def test_a_dropped_refused_or_cut_download_is_tried_again_and_then_kept(fetch, w
 def test_a_download_that_keeps_failing_names_the_other_way(fetch):
     with pytest.raises(PingxiError, match=r"set PINGXI_DATA to a copy.*503"):
         fetch(*[(503, b"busy")] * 5)
+
+
+def test_a_file_pinned_by_its_git_blob_is_kept_only_if_it_matches(fetch, waits):
+    blob = "6320cd248dd8aeaab759d5871f8781b5c0505172"  # printf data | git hash-object --stdin
+    with pytest.raises(PingxiError, match="git blob is not"):
+        fetch(*[(200, b"date")] * 5, git_blob=blob)
+    assert fetch((200, b"date"), (200, b"data"), git_blob=blob).read_bytes() == b"data"
