@@ -4,14 +4,18 @@ from torch import Tensor, nn
 
 
 class SelfAttention(nn.Module):
-    """Pre-norm attention. It gives an update, which the caller adds to the states."""
+    """Pre-norm attention. It gives an update, which the caller adds to the states.
 
-    def __init__(self, *, width: int, n_heads: int) -> None:
+    ``bare`` leaves ``softmax(Q Kᵀ / √d) V`` alone, with no norm, bias or output projection.
+    """
+
+    def __init__(self, *, width: int, n_heads: int, bare: bool = False) -> None:
         super().__init__()
         self.n_heads = n_heads
         self.scale = (width // n_heads) ** -0.5
-        self.norm = nn.LayerNorm(width)
-        self.query, self.key, self.value, self.output = (nn.Linear(width, width) for _ in range(4))
+        self.norm = nn.Identity() if bare else nn.LayerNorm(width)
+        self.query, self.key, self.value = (nn.Linear(width, width, not bare) for _ in range(3))
+        self.output = nn.Identity() if bare else nn.Linear(width, width)
 
     def forward(self, states: Tensor, bias: Tensor) -> Tensor:
         """``bias`` is added to the ``(batch, heads, length, length)`` scores."""

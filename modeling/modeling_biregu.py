@@ -27,7 +27,10 @@ import .tokenization_characters
 
 
 class BiReguConfig(PingxiConfig):
-    """With ``encoder_config``, that encoder's states are the general embedding."""
+    """With ``encoder_config``, that encoder's states are the general embedding.
+
+    The paper has ``gates_read_cell`` and ``residual_attention`` off.
+    """
 
     model_type = "pingxi-biregu"
 
@@ -35,6 +38,8 @@ class BiReguConfig(PingxiConfig):
     regu: bool = True
     attention: bool = True
     second_layer: bool = True
+    gates_read_cell: bool = True
+    residual_attention: bool = True
 
     encoder_config: Any = None
     tags: list[str] | tuple[str, ...] = ("O",)
@@ -69,7 +74,9 @@ class BiReguModel(PingxiModel):
         self.first = self._recurrent_layer(width)
         width = 2 * config.hidden_width
         if config.attention:
-            self.attention = SelfAttention(width=width, n_heads=config.n_heads)
+            self.attention = SelfAttention(
+                width=width, n_heads=config.n_heads, bare=not config.residual_attention
+            )
         if config.second_layer:
             self.second = self._recurrent_layer(width)
         self.emissions = nn.Linear(width, len(config.tags))
@@ -78,14 +85,18 @@ class BiReguModel(PingxiModel):
 
     def _recurrent_layer(self, width: int) -> nn.Module:
         widths = {"input_width": width, "hidden_width": self.config.hidden_width}
-        return BiReGU(**widths) if self.config.regu else BidirectionalRNN(nn.LSTM, **widths)
+        if self.config.regu:
+            return BiReGU(**widths, gates_read_cell=self.config.gates_read_cell)
+        return BidirectionalRNN(nn.LSTM, **widths)
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
         if isinstance(module, CRF):
             nn.init.zeros_(module.transitions)
         elif isinstance(module, nn.Linear):
-            nn.init.normal_(module.weight, std=module.in_features**-0.5)
+            # A random update from attention would be larger than the states that it is added to.
+            is_update = self.config.attention and module is self.attention.output
+            nn.init.normal_(module.weight, std=0.0 if is_update else module.in_features**-0.5)
 
     def forward(
         self,
@@ -104,7 +115,8 @@ class BiReguModel(PingxiModel):
             states = torch.cat([states, self.domain(input_ids)], dim=2)
         states = torch.cat(self.first(self.dropout(states), mask), dim=2)
         if config.attention:
-            states = states + self.dropout(self.attention(states, padding_bias(mask)))
+            attended = self.attention(self.dropout(states), padding_bias(mask))
+            states = states + self.dropout(attended) if config.residual_attention else attended
         if config.second_layer:
             states = torch.cat(self.second(self.dropout(states), mask), dim=2)
         logits = self.emissions(self.dropout(states)).float()

@@ -15,7 +15,7 @@ from .records import Opinion
 from .recurrent import BidirectionalRNN
 from .saved_format import parts_in_tags
 from .tags import read_tags
-from .tokenization_words import END, MIDDLE, N_WORD_FEATURES, WordFeatureTokenizer
+from .tokenization_words import END, MIDDLE, N_DICTIONARY_BITS, WordFeatureTokenizer
 from .windows import Windows
 
 # Older Transformers copies only the files that this one names, so these are named too.
@@ -29,7 +29,7 @@ _N_PLACES = 4
 
 
 class CharCrfConfig(PingxiConfig):
-    """The first three switches are Zhou and Wang's parts, and the next two Li et al.'s.
+    """The first four switches are Zhou and Wang's parts, and the next two Li et al.'s.
 
     ``one_target`` is ours: it answers with each review's most probable span, in place of Viterbi.
     """
@@ -37,6 +37,7 @@ class CharCrfConfig(PingxiConfig):
     model_type = "pingxi-char-crf"
 
     position_vectors: bool = True
+    word_vectors: bool = False
     pos_vectors: bool = True
     crf: bool = True
     position_pos_lstm: bool = False
@@ -46,6 +47,7 @@ class CharCrfConfig(PingxiConfig):
     tags: list[str] | tuple[str, ...] = ("O",)
     n_tokens: int = 4
     n_pos_tags: int = 1
+    n_words: int = 1
     character_width: int = 250
     pos_width: int = 50
     hidden_width: int = 200
@@ -66,6 +68,8 @@ class CharCrfModel(PingxiModel):
         # With position vectors, the second half is for characters that do not begin a word.
         width = config.character_width
         self.characters = nn.Embedding(config.n_tokens * (1 + config.position_vectors), width)
+        if config.word_vectors:
+            self.words = nn.Embedding(config.n_words, width)
         if config.pos_vectors:
             self.pos = nn.Embedding(config.n_pos_tags, config.pos_width)
             width += config.pos_width
@@ -76,7 +80,7 @@ class CharCrfModel(PingxiModel):
             )
             width += 2 * config.pos_width
         if config.dictionary:
-            width += N_WORD_FEATURES - 2
+            width += N_DICTIONARY_BITS
         self.dropout = nn.Dropout(config.dropout)
         self.lstm = BidirectionalRNN(nn.LSTM, input_width=width, hidden_width=config.hidden_width)
         self.emissions = nn.Linear(2 * config.hidden_width, len(config.tags))
@@ -96,7 +100,7 @@ class CharCrfModel(PingxiModel):
         """Each character's row in ``characters``, given its place in its word."""
         if not self.config.position_vectors:
             return input_ids
-        return input_ids + int(self.config.n_tokens) * ((places == MIDDLE) | (places == END))
+        return input_ids + int(self.config.n_tokens) * _goes_on(places)
 
     def forward(
         self,
@@ -105,18 +109,22 @@ class CharCrfModel(PingxiModel):
         attention_mask: Tensor | None = None,
         labels: Tensor | None = None,
     ) -> TaggerOutput:
-        """``word_features`` is ``(batch, length, 10)``, as ``WordFeatureTokenizer`` gives it."""
+        """``word_features`` is ``(batch, length, 11)``, as ``WordFeatureTokenizer`` gives it."""
         config = self.config
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         places, pos = word_features[..., 0], word_features[..., 1]
-        parts = [self.characters(self.character_rows(input_ids, places))]
+        characters = self.characters(self.character_rows(input_ids, places))
+        if config.word_vectors:
+            words = composed_words(self.words(word_features[..., -1]), characters, places)
+            characters = characters + words
+        parts = [characters]
         if config.pos_vectors:
             parts.append(self.pos(pos))
         if config.position_pos_lstm:
             parts += self.position_pos_lstm(self.position_pos(pos * _N_PLACES + places), mask)
         inputs = self.dropout(torch.cat(parts, dim=2))
         if config.dictionary:
-            inputs = torch.cat([inputs, word_features[..., 2:].to(inputs.dtype)], dim=2)
+            inputs = torch.cat([inputs, word_features[..., 2:-1].to(inputs.dtype)], dim=2)
         logits = self.emissions(self.dropout(torch.cat(self.lstm(inputs, mask), dim=2))).float()
         loss = None if labels is None else self._loss(logits, labels, mask)
         return TaggerOutput(loss=loss, logits=logits)
@@ -161,6 +169,24 @@ class CharCrfModel(PingxiModel):
         return torch.stack([begins, ends]).logit(eps=1e-7).cpu().numpy()
 
 
+def composed_words(words: Tensor, characters: Tensor, places: Tensor) -> Tensor:
+    """Equations 9 and 10, at each character: its word's vector ⊕ its word's mean character.
+
+    The paper leaves ⊕ open. It is the mean of the two, as in Chen et al. (2015), whom it follows.
+    """
+    begins = ~_goes_on(places)
+    begins[:, :2] = True  # a window may open inside a word
+    word = begins.flatten().cumsum(0) - 1
+    flat = characters.flatten(0, 1)
+    sums = torch.zeros_like(flat).index_add(0, word, flat)
+    means = sums.index_select(0, word) / word.bincount()[word, None]
+    return (words + means.view_as(words)) / 2
+
+
+def _goes_on(places: Tensor) -> Tensor:
+    return (places == MIDDLE) | (places == END)
+
+
 def framed(features: Integers) -> Integers:
-    """``(windows, tokens, 10)`` features, with zeros added for the two special tokens."""
+    """``(windows, tokens, 11)`` features, with zeros added for the two special tokens."""
     return np.pad(features, ((0, 0), (1, 1), (0, 0)))

@@ -12,7 +12,7 @@ from transformers.utils import ModelOutput
 from .attention import SelfAttention, padding_bias
 from .base import PingxiConfig, PingxiModel
 from .records import Sentiment
-from .recurrent import BidirectionalRNN, OrderedNeuronsLSTM
+from .recurrent import BidirectionalRNN, OrderedNeuronsLSTM, mirrored
 from .tokenization_trees import N_PIECES, TreeTokenizer
 
 # Older Transformers copies only the files that this one names, so these are named too.
@@ -31,13 +31,22 @@ _BATCH_WINDOWS = 64
 
 
 class OgAttConfig(PingxiConfig):
-    """With ``ordered_neurons`` off, a BiLSTM of the same total width reads the words."""
+    """With ``ordered_neurons`` off, an LSTM of the same total width reads the words.
+
+    ``bidirectional`` applies to that LSTM alone. A review is the mean of its words' states, or with
+    ``last_state`` the state after its last word in each direction. The paper has ``piece_vectors``
+    and ``residual_attention`` off.
+    """
 
     model_type = "pingxi-og-att"
 
     ordered_neurons: bool = True
     gcn: bool = True
     attention: bool = True
+    bidirectional: bool = True
+    last_state: bool = False
+    piece_vectors: bool = True
+    residual_attention: bool = True
 
     answer_field: str = "sentiment"
     polarities: list[str] | tuple[str, ...] = ("positive", "negative")
@@ -65,18 +74,24 @@ class OgAttModel(PingxiModel):
     def __init__(self, config: OgAttConfig) -> None:
         super().__init__(config)
         self.words = nn.Embedding(config.n_tokens, config.word_width)
-        self.pieces = nn.Embedding(N_PIECES, config.piece_width, padding_idx=0)
-        inputs, width = config.word_width + config.piece_width, config.hidden_width
+        inputs, width = config.word_width, config.hidden_width
+        if config.piece_vectors:
+            self.pieces = nn.Embedding(N_PIECES, config.piece_width, padding_idx=0)
+            inputs += config.piece_width
         if config.ordered_neurons:
             self.on_lstm = OrderedNeuronsLSTM(
                 input_width=inputs, hidden_width=width, chunk=config.chunk
             )
-        else:
+        elif config.bidirectional:
             self.lstm = BidirectionalRNN(nn.LSTM, input_width=inputs, hidden_width=width // 2)
+        else:
+            self.onward_lstm = nn.LSTM(inputs, width, batch_first=True)
         if config.gcn:
             self.gcn = nn.Linear(width, width, bias=False)
         if config.attention:
-            self.attention = SelfAttention(width=width, n_heads=1)
+            self.attention = SelfAttention(
+                width=width, n_heads=1, bare=not config.residual_attention
+            )
         self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Linear(width, len(config.polarities))
         self.post_init()
@@ -96,22 +111,39 @@ class OgAttModel(PingxiModel):
     ) -> SentimentOutput:
         """``heads`` is each word's head's position, and ``pieces`` is ``(batch, length, 4)``."""
         config, mask = self.config, attention_mask
-        vectors = torch.cat([self.words(input_ids), self.pieces(pieces).sum(2)], dim=2)
+        vectors = self.words(input_ids)
+        if config.piece_vectors:
+            vectors = torch.cat([vectors, self.pieces(pieces).sum(2)], dim=2)
         # One mask serves all of a review's words.
-        vectors = vectors * self.dropout(torch.ones_like(vectors[:, :1]))
-        if config.ordered_neurons:
-            states = self.on_lstm(vectors)
-        else:
-            states = torch.cat(self.lstm(vectors, mask), dim=2).to(vectors.dtype)
+        states = self._read(vectors * self.dropout(torch.ones_like(vectors[:, :1])), mask)
         if config.gcn:
             adjacency = normalised_adjacency(heads, mask).to(states.dtype)
             states = states + (adjacency @ self.gcn(states)).relu()
         if config.attention:
-            states = states + self.attention(states, padding_bias(mask))
-        pooled = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+            attended = self.attention(states, padding_bias(mask))
+            states = states + attended if config.residual_attention else attended
+        pooled = self._pooled(states, mask)
         logits = self.classifier(self.dropout(pooled)).float()
         loss = None if labels is None else functional.cross_entropy(logits, labels)
         return SentimentOutput(loss=loss, logits=logits)
+
+    def _read(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        states: Tensor
+        if self.config.ordered_neurons:
+            states = self.on_lstm(vectors)
+        elif self.config.bidirectional:
+            states = torch.cat(self.lstm(vectors, mask), dim=2)
+        else:
+            states = self.onward_lstm(vectors)[0]
+        return states.to(vectors.dtype)
+
+    def _pooled(self, states: Tensor, mask: Tensor) -> Tensor:
+        if not self.config.last_state:
+            return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        last = mirrored(states, mask)[:, 0]
+        if self.config.ordered_neurons or not self.config.bidirectional:
+            return last
+        return torch.cat([last.chunk(2, dim=1)[0], states[:, 0].chunk(2, dim=1)[1]], dim=1)
 
     def answer(self, texts: Sequence[str], tokenizer: Any) -> list[Sentiment | None]:
         """A long review's windows are averaged by their length. One with no words has none."""

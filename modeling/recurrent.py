@@ -28,15 +28,16 @@ class BidirectionalRNN(nn.Module):
 
 
 class BiReGU(nn.Module):
-    """The residual gated unit of Luo et al. (2019), in both directions.
+    """The residual gated unit, in both directions.
 
-    ``f = σ(W_f x + U_f c₋₁)``, ``c = (1 − f) c₋₁ + f tanh(W_i x)``, ``o = σ(W_o x + U_o c₋₁)`` and
+    ``f = σ(W_f x + U_f s₋₁)``, ``c = (1 − f) c₋₁ + f tanh(W_i x)``, ``o = σ(W_o x + U_o s₋₁)`` and
     ``h = (1 − o) c + o x̃``, where ``x̃`` is ``x`` if it is as wide as ``c``, else ``tanh(W_x x)``.
+    The state ``s`` is ``h`` in Zhao, Wang and Chu, and ``c`` in Luo et al. (2019).
     """
 
-    def __init__(self, *, input_width: int, hidden_width: int) -> None:
+    def __init__(self, *, input_width: int, hidden_width: int, gates_read_cell: bool) -> None:
         super().__init__()
-        self.hidden_width = hidden_width
+        self.hidden_width, self.gates_read_cell = hidden_width, gates_read_cell
         n_projections = 3 if input_width == hidden_width else 4
         self.inputs = nn.Linear(input_width, 2 * n_projections * hidden_width)
         self.forget = nn.Linear(hidden_width, 2 * hidden_width, bias=False)
@@ -46,22 +47,26 @@ class BiReGU(nn.Module):
         """Each direction's ``(batch, length, hidden_width)`` states."""
 
         def both_ways(onward: Tensor, reverse: Tensor) -> Tensor:
-            return torch.stack([onward, mirrored(reverse, mask)]).to(self.forget.weight.dtype)
+            """As ``(length, 2, batch, width)``."""
+            stacked = torch.stack([onward, mirrored(reverse, mask)])
+            return stacked.permute(2, 0, 1, 3).to(self.forget.weight.dtype)
 
+        width = self.hidden_width
         projected = both_ways(*self.inputs(inputs).chunk(2, dim=2))
-        forget, content, output, *residual = projected.split(self.hidden_width, dim=3)
-        shortcut = residual[0].tanh() if residual else both_ways(inputs, inputs)
-        forget_weight, output_weight = (
-            layer.weight.unflatten(0, (2, -1)).mT for layer in (self.forget, self.output)
-        )
-        # Only the forget gate feeds the next step, so the rest is computed for all steps at once.
-        cells = [torch.zeros_like(content[:, :, 0])]
-        for gate, new in zip(forget.unbind(2), content.tanh().unbind(2), strict=True):
-            opened = (gate + cells[-1] @ forget_weight).sigmoid()
-            cells.append(cells[-1].lerp(new, opened))
-        history = torch.stack(cells, dim=2)
-        recurrent = (history[:, :, :-1].flatten(1, 2) @ output_weight).view_as(output)
-        onward, reverse = history[:, :, 1:].lerp(shortcut, (output + recurrent).sigmoid())
+        forget, content, output, *residual = projected.split(width, dim=3)
+        shortcuts = residual[0].tanh() if residual else both_ways(inputs, inputs)
+        weights = [layer.weight.unflatten(0, (2, -1)).mT for layer in (self.forget, self.output)]
+        gates, weight = torch.cat([forget, output], dim=3), torch.cat(weights, dim=2)
+        cell = hidden = torch.zeros_like(content[0])
+        states = []
+        with torch.autocast(inputs.device.type, enabled=False):  # a step is too small to repay it
+            for gate, new, shortcut in zip(gates, content.tanh(), shortcuts, strict=True):
+                last = cell if self.gates_read_cell else hidden
+                forgotten, passed = torch.baddbmm(gate, last, weight).sigmoid().split(width, dim=2)
+                cell = cell.lerp(new, forgotten)
+                hidden = cell.lerp(shortcut, passed)
+                states.append(hidden)
+        onward, reverse = torch.stack(states, dim=2)
         return onward, mirrored(reverse, mask)
 
 

@@ -53,12 +53,13 @@ def test_binary_bio_round_trips_by_nearest_partner():
 
 def test_word_features():
     tokenizer = WordFeatureTokenizer(
-        encoding=CHARACTERS, pos_tags=["n"], dictionary=["计算机", "很好"]
+        encoding=CHARACTERS, pos_tags=["n"], dictionary=["计算机", "很好"], words=["计算机"]
     )
     features = tokenizer.features("计算机很好")
     assert features[:3, :2].tolist() == [[0, 1], [1, 1], [2, 1]]  # begin, middle, end of a noun
-    ends_then_starts = [tuple(place) for place in np.argwhere(features[:, 2:]).tolist()]
+    ends_then_starts = [tuple(place) for place in np.argwhere(features[:, 2:-1]).tolist()]
     assert ends_then_starts == [(0, 5), (2, 1), (3, 4), (4, 0)]
+    assert features[:, -1].tolist() == [1, 1, 1, 0, 0]
 
 
 @given(reviews)
@@ -69,9 +70,9 @@ def test_words_cover_any_text(text):
 def test_a_review_does_not_see_its_own_label_in_the_dictionary(tmp_path):
     records = [labelled(f"{w}在此", (w, None, None)) for w in ("黄山", "黄山", "西湖")]
     recipe = built(tmp_path, records, dictionary=True)
-    bits = [e["word_features"].reshape(-1, 10)[:, 2:].sum() for e in recipe.examples(records)]
+    bits = [e["word_features"].reshape(-1, 11)[:, 2:-1].sum() for e in recipe.examples(records)]
     assert bits == [2, 2, 0]
-    assert recipe.tokenizer.features("西湖")[:, 2:].sum() == 2
+    assert recipe.tokenizer.features("西湖")[:, 2:-1].sum() == 2
 
 
 def test_a_users_word_list_replaces_the_built_one(tmp_path):

@@ -20,17 +20,19 @@ QUICK = "--max-steps", 30, "--set=evaluations=1", "--set=learning_rate=3e-3"
 
 
 @pytest.mark.parametrize("width", [4, 6])
-def test_regu_follows_its_formulas_in_both_directions(width):
+@pytest.mark.parametrize("gates_read_cell", [True, False])
+def test_regu_follows_its_formulas_in_both_directions(width, gates_read_cell):
     torch.manual_seed(0)
-    layer, inputs = BiReGU(input_width=width, hidden_width=4), torch.randn(1, 5, width)
+    layer = BiReGU(input_width=width, hidden_width=4, gates_read_cell=gates_read_cell)
+    inputs = torch.randn(1, 5, width)
     found = layer(inputs, torch.tensor([[1, 1, 1, 1, 0]]))
     for direction, order in enumerate((range(4), range(3, -1, -1))):
-        cell = torch.zeros(4)
+        cell = hidden = torch.zeros(4)
         for step in order:
-            x = inputs[0, step]
+            x, last = inputs[0, step], cell if gates_read_cell else hidden
             w_f, w_i, w_o, *w_x = layer.inputs(x).chunk(2)[direction].split(4)
-            forget = (w_f + layer.forget(cell).chunk(2)[direction]).sigmoid()
-            output = (w_o + layer.output(cell).chunk(2)[direction]).sigmoid()
+            forget = (w_f + layer.forget(last).chunk(2)[direction]).sigmoid()
+            output = (w_o + layer.output(last).chunk(2)[direction]).sigmoid()
             cell = (1 - forget) * cell + forget * w_i.tanh()
             hidden = (1 - output) * cell + output * (w_x[0].tanh() if w_x else x)
             torch.testing.assert_close(found[direction][0, step], hidden)

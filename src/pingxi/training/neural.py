@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from inspect import get_annotations
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -67,6 +68,11 @@ class NeuralRecipe(Recipe[SettingsT]):
 
     @abstractmethod
     def optimizer(self) -> torch.optim.Optimizer: ...
+
+    def switches(self, config: type) -> dict[str, Any]:
+        """The settings that a family's config has too."""
+        names = get_annotations(config)
+        return {name: value for name, value in vars(self.settings).items() if name in names}
 
     def schedule(self, optimizer: torch.optim.Optimizer, steps_per_epoch: int) -> Any:
         """By default the learning rate warms up, then falls to nothing in a straight line."""

@@ -158,6 +158,8 @@ class _Neighbours:
             matched,
             vector_size=48,
             sg=1,
+            hs=1,
+            negative=0,
             min_count=_MIN_COUNT,
             epochs=min(max(_WORDS_PER_MODEL // counts.total(), 3), 40),
             workers=1,

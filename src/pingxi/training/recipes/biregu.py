@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,7 +20,6 @@ from pingxi.training.tagging import TaggingRecipe
 from pingxi.training.vector_files import read_vectors
 from pingxi.training.word_vectors import copy_vectors, pretrain, vocabulary
 
-_SWITCHES = ("domain_vectors", "regu", "attention", "second_layer", "hidden_width")
 _UNKNOWN_SHARE = 0.05
 _TRUSTED_COUNT = 50
 
@@ -38,7 +38,12 @@ class BiReguSettings(Settings):
     regu: bool = True
     attention: bool = True
     second_layer: bool = True
-    hidden_width: int = 300
+    gates_read_cell: bool = False
+    """Gates read the last cell state, as in Luo et al. The paper's read the last hidden state."""
+    residual_attention: bool = True
+    """Attention is added to the states. The paper's takes their place."""
+    hidden_width: int = 150
+    """In each direction."""
 
 
 class BiReguRecipe(TaggingRecipe[BiReguSettings]):
@@ -50,7 +55,7 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
     def default_settings(cls, base: str | None) -> BiReguSettings:
         if base:
             return BiReguSettings(epochs=5, learning_rate=4e-5, batch_tokens=512, evaluations=5)
-        return BiReguSettings(epochs=24, learning_rate=1e-3, batch_tokens=512, evaluations=8)
+        return BiReguSettings(epochs=30, learning_rate=1e-3, batch_tokens=512, evaluations=3)
 
     def build(self, train: Dataset) -> None:
         settings, texts = self.settings, list(train["text"][:])
@@ -61,9 +66,7 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
         if settings.domain_text:
             texts += load_labelled(settings.domain_text, field="text").texts
         self.choose_tags(train)
-        config = BiReguConfig(
-            tags=self.tags, **{name: getattr(settings, name) for name in _SWITCHES}
-        )
+        config = BiReguConfig(tags=self.tags, **self.switches(BiReguConfig))
         if self.base:
             self._build_on_encoder(config, self.base, texts)
         else:
@@ -119,7 +122,14 @@ class BiReguRecipe(TaggingRecipe[BiReguSettings]):
         rate = self.settings.learning_rate
         if self.base:
             return fine_tuning_optimizer(self.model, self.model.encoder, rate)
-        return torch.optim.Adam(self.model.parameters(), rate, fused=True)
+        # Added attention learns slowly, or it memorises whole sentences.
+        slow = ("attention.",) * self.settings.residual_attention
+        named = list(self.model.named_parameters())
+        groups: list[dict[str, Any]] = [
+            {"params": [own for name, own in named if not name.startswith(slow)]},
+            {"params": [own for name, own in named if name.startswith(slow)], "lr": rate / 10},
+        ]
+        return torch.optim.Adam(groups, rate, fused=True)
 
 
 RECIPE = BiReguRecipe

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from datasets import Dataset, Features, List, Value
+from transformers import get_constant_schedule
 
 from pingxi.errors import PingxiError
 from pingxi.files.reading import read_lines
@@ -29,12 +31,12 @@ from pingxi.training.neural import Settings
 from pingxi.training.tagging import TaggingRecipe
 from pingxi.training.word_vectors import pretrain
 
-_SWITCHES = ("position_vectors", "pos_vectors", "crf", "position_pos_lstm", "one_target")
-
 
 @dataclass(frozen=True, kw_only=True)
 class CharCrfSettings(Settings):
     position_vectors: bool = True
+    word_vectors: bool = True
+    """Each character also gets its word's vector, composed with those of the word's characters."""
     pos_vectors: bool = True
     crf: bool = True
     position_pos_lstm: bool = False
@@ -43,18 +45,20 @@ class CharCrfSettings(Settings):
     word_list: str = ""
     """A file of one word a line. Anything after the word, such as a count, is ignored."""
     one_target: bool = False
+    sgd: bool = False
+    """Train with the paper's plain SGD at a constant rate, in place of Adam."""
     l2: float = 1e-7
 
 
 class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
     example_features = Features(
         input_ids=List(Value("int32")),
-        word_features=List(Value("int16")),
+        word_features=List(Value("int32")),
         labels=List(Value("int16")),
     )
     takes_base = False
-    levels = ("target", "pair")
-    tags_polarity = False
+    levels = ("target", "pair", "triplet")
+    tags_polarity = True
 
     @classmethod
     def default_settings(cls, base: str | None) -> CharCrfSettings:
@@ -72,30 +76,40 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
         words = (
             _read_word_list(Path(settings.word_list)) if settings.word_list else self._span_counts
         )
-        pos_tags = sorted({tag for text in texts for _, tag in tag_words(text)})
+        tagged = [pair for text in texts for pair in tag_words(text)]
+        pos_tags = sorted({tag for _, tag in tagged})
+        counts = Counter(word for word, _ in tagged if settings.word_vectors)
+        # A word seen once stays unknown, so that unknown ones are learned.
+        common = sorted(word for word, count in counts.items() if count > 1)
         self.tokenizer = WordFeatureTokenizer(
             encoding=tokenizer_from_texts(texts).pingxi_encoding,
             pos_tags=pos_tags,
             dictionary=(word for word in words if len(word) in DICTIONARY_LENGTHS),
+            words=common,
         )
         config = CharCrfConfig(
-            **{name: getattr(settings, name) for name in _SWITCHES},
-            dictionary=settings.dictionary or bool(settings.word_list),
+            **self.switches(CharCrfConfig)
+            | {"dictionary": settings.dictionary or bool(settings.word_list)},
             tags=self.tags,
             n_tokens=self.tokenizer.vocab_size,
             n_pos_tags=len(pos_tags) + 1,
+            n_words=len(common) + 1,
         )
         self.model = CharCrfModel(config)
         self._pretrain(texts)
 
     def _pretrain(self, texts: list[str]) -> None:
-        characters, parts_of_speech = [], []
+        characters, words, parts_of_speech = [], [], []
         for text in texts:
             ids = torch.from_numpy(self.tokenizer.pingxi_encoding.encode([text]).ids)
-            places, pos = torch.from_numpy(self.tokenizer.features(text)).T[:2]
+            places, pos, *_, word = torch.from_numpy(self.tokenizer.features(text)).T
             characters.append(self.model.character_rows(ids, places).tolist())
-            parts_of_speech.append(pos[(places == BEGIN) | (places == SINGLE)].tolist())
+            begins = (places == BEGIN) | (places == SINGLE)
+            words.append(word[begins].tolist())
+            parts_of_speech.append(pos[begins].tolist())
         pretrain(self.model.characters, characters, self.settings.seed)
+        if self.settings.word_vectors:
+            pretrain(self.model.words, words, self.settings.seed)
         if self.settings.pos_vectors:
             pretrain(self.model.pos, parts_of_speech, self.settings.seed)
 
@@ -125,7 +139,14 @@ class CharCrfRecipe(TaggingRecipe[CharCrfSettings]):
 
     def optimizer(self) -> torch.optim.Optimizer:
         rate, l2 = self.settings.learning_rate, self.settings.l2
-        return torch.optim.Adam(self.model.parameters(), rate, weight_decay=l2, fused=True)
+        if self.settings.sgd:
+            # The paper's loss is a sum over the batch, and ours is a mean over its characters.
+            rate *= self.settings.batch_tokens
+        kind = torch.optim.SGD if self.settings.sgd else torch.optim.Adam
+        return kind(self.model.parameters(), rate, weight_decay=l2, fused=True)
+
+    def schedule(self, optimizer: torch.optim.Optimizer, steps_per_epoch: int) -> Any:
+        return get_constant_schedule(optimizer) if self.settings.sgd else None
 
 
 def _words(opinions: Iterable[Opinion]) -> set[str]:

@@ -20,7 +20,6 @@ from pingxi.training.neural import NeuralRecipe, Settings
 from pingxi.training.parse_cache import cached_parses
 from pingxi.training.word_vectors import pretrain, vocabulary
 
-_SWITCHES = ("ordered_neurons", "gcn", "attention")
 _DECAY_PER_EPOCH = 0.9
 
 
@@ -35,6 +34,14 @@ class OgAttSettings(Settings):
     ordered_neurons: bool = True
     gcn: bool = True
     attention: bool = True
+    bidirectional: bool = True
+    """Of the plain LSTM that stands in where ``ordered_neurons`` is off."""
+    last_state: bool = False
+    """A review is the state after its last word, as in a plain LSTM classifier, not their mean."""
+    piece_vectors: bool = False
+    """Each word also has a vector of its characters, which the paper does not have."""
+    residual_attention: bool = False
+    """Attention is added to the states. The paper's takes their place."""
 
 
 class OgAttRecipe(NeuralRecipe[OgAttSettings]):
@@ -51,7 +58,7 @@ class OgAttRecipe(NeuralRecipe[OgAttSettings]):
 
     @classmethod
     def default_settings(cls, base: str | None) -> OgAttSettings:
-        return OgAttSettings(epochs=6, learning_rate=1e-3, batch_tokens=4096)
+        return OgAttSettings(epochs=4, learning_rate=1e-3, batch_tokens=4096, evaluations=4)
 
     def build(self, train: Dataset) -> None:
         settings = self.settings
@@ -66,7 +73,7 @@ class OgAttRecipe(NeuralRecipe[OgAttSettings]):
 
         labelled = set(train["sentiment"][:])
         config = OgAttConfig(
-            **{name: getattr(settings, name) for name in _SWITCHES},
+            **self.switches(OgAttConfig),
             polarities=[name for name in POLARITIES if name in labelled],
             n_tokens=len(encoding.tokens),
         )
