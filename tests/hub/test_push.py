@@ -160,12 +160,3 @@ def test_a_users_names_stay_text_in_a_card():
     assert "private" not in card.data.to_dict()
     assert r"\<img src=x\>\|\[a\](b) --- private" in card.text
     assert "<img src=x>" not in card.text
-
-
-@pytest.mark.parametrize("name", ["og-att-nlpcc", "aspect-lexicon-chinese"])
-def test_a_text_classification_widget_has_labels_with_scores(name):
-    training = json.loads((ROOT / f"model_cards/results/{name}.json").read_bytes())["training"]
-    card = ModelCard(model_card(name, training)).data
-    assert card.pipeline_tag == "text-classification"
-    shown = [one for example in card.widget for one in example["output"]]
-    assert {(type(one["label"]), type(one["score"])) for one in shown} == {(str, float)}

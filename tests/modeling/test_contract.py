@@ -317,6 +317,36 @@ def test_missing_weights_are_initialised_by_transformers_and_refused_by_us(folde
         load_model(copy)
 
 
+@pytest.mark.parametrize("variant", ["og-att", "aspect-lexicon"])
+def test_a_text_classification_widget_has_labels_with_scores(variant, folders):
+    card = ModelCard.load(folders[variant] / "README.md").data
+    assert card.pipeline_tag == "text-classification"
+    shown = [one for example in card.widget for one in example["output"]]
+    assert {(type(one["label"]), type(one["score"])) for one in shown} == {(str, float)}
+
+
+@pytest.mark.parametrize(
+    ("variant", "said", "unsaid"),
+    [
+        ("biregu-encoder", "a BiLSTM, a second BiLSTM and a CRF", "attention"),
+        ("og-att-bilstm", "A BiLSTM reads the words", "ON-LSTM"),
+        ("boundary-plain", "leaves out the paper's recurrent layer", "GRU is"),
+        ("char-crf-switched", "a BiLSTM and a softmax", "a CRF"),
+        ("char-crf", "these parts: target, expression, polarity.", "dictionary is"),
+    ],
+)
+def test_a_card_describes_the_model_that_was_trained(variant, said, unsaid, folders):
+    card = ModelCard.load(folders[variant] / "README.md").text
+    prose = " ".join(line for line in card.splitlines() if not line.startswith("|"))
+    assert said in prose
+    assert unsaid not in prose
+
+
+def test_a_char_crf_that_learned_polarity_gives_a_report(folders):
+    summary = pingxi.summarize(["电池太差。", "屏幕很好。"], model=pingxi.load(folders["char-crf"]))
+    assert [len(summary["all"][side]) for side in ("complaints", "praise")] == [1, 1]
+
+
 def test_a_token_tagger_needs_no_custom_code(folders):
     stock = pipeline(
         "token-classification", str(folders["token-tagger"]), aggregation_strategy="simple"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from jinja2 import Environment, FunctionLoader, StrictUndefined
@@ -42,6 +42,19 @@ def _card(metadata: Mapping[str, Any], template: str, **facts: Any) -> str:
     return f"---\n{header}---\n\n{_templates().get_template(template).render(facts)}"
 
 
+class Description(NamedTuple):
+    """Markdown: what a model is; and how it departs from its paper, and its limits."""
+
+    summary: str
+    details: str
+
+
+def description(training: Mapping[str, Any]) -> Description:
+    """Of the model that a run's recipe, base and settings give."""
+    family: Any = _templates().get_template(f"{training['recipe']}.md").module
+    return Description(family.summary(training).strip(), family.details(training).strip())
+
+
 def model_card(
     name: str,
     training: Mapping[str, Any],
@@ -49,8 +62,12 @@ def model_card(
     tests: Sequence[Mapping[str, Any]] = (),
     notes: str = "",
     licence: str | None = None,
+    folder: str | None = None,
 ) -> str:
-    """``training`` is a ``training.json``. ``tests`` are evaluations, and ``notes`` Markdown."""
+    """``training`` is a ``training.json``. ``tests`` are evaluations, and ``notes`` Markdown.
+
+    The snippets load ``folder``, which by default is ``name``.
+    """
     recipe, base = training["recipe"], training["base"] or ""
     # A score that says nothing stays out of the tables, and off the Hub's leaderboards.
     dev = training.get("dev") if training.get("dev_is_trustworthy", True) else None
@@ -71,7 +88,9 @@ def model_card(
     if recipe != "token-tagger":
         metadata["tags"].append("custom_code")
     facts = {"training": training, "results": results, "examples": examples, "notes": notes}
-    return _card(metadata, "model.md", name=name, folder=re.sub(r"[^\w./-]", "_", name), **facts)
+    facts |= description(training)._asdict()
+    folder = re.sub(r"[^\w./-]", "_", folder or name)
+    return _card(metadata, "model.md", name=name, folder=folder, **facts)
 
 
 def _indexed(result: Mapping[str, Any], task: str) -> dict[str, Any]:

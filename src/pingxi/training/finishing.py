@@ -60,8 +60,12 @@ def describe(recipe: Recipe[Any], texts: Sequence[str]) -> dict[str, Any]:
     language = "zh" if is_chinese(texts) else "en"
     # With ready-made parses alone, a model cannot read our examples.
     examples = EXAMPLES[language] if getattr(recipe.tokenizer, "parser", True) else []
+    config = recipe.model.config
+    classes = {"category": "categories", "point": "points"}
+    named = [part for part, names in classes.items() if getattr(config, names, None)]
     return {
         "language": language,
+        "gives": [*recipe.opinion_parts, *named],
         "parameters": sum(parameter.numel() for parameter in recipe.model.parameters()),
         "examples": [
             {"text": text, recipe.field: answer}
