@@ -55,15 +55,25 @@ def add_characters(model: OpinionModel, tokenizer: Any, texts: list[str]) -> Any
     return tokenizer
 
 
-def weights_of(model: nn.Module, without: tuple[str, ...]) -> dict[str, Tensor]:
-    """Copies of all but those whose names begin with one of ``without``."""
-    named = model.named_parameters()
-    return {name: own.detach().clone() for name, own in named if not name.startswith(without)}
-
-
 @torch.no_grad()
-def blend(model: nn.Module, earlier: dict[str, Tensor], share: float) -> None:
-    """A model between a base and its fine-tuned self keeps most of what is good in each."""
-    for name, weight in earlier.items():
-        parameter = model.get_parameter(name)
-        parameter.lerp_(weight.to(parameter), share)
+def blend(model: OpinionModel, base: OpinionModel, share: float) -> None:
+    """A model between a base and its fine-tuned self keeps most of what is good in each.
+
+    A new class or character has no earlier self, so its row stays as it was trained.
+    """
+    earlier = dict(base.named_parameters())
+    for name, weight in model.named_parameters():
+        if name in earlier:
+            target = weight.clone()
+            old_rows, rows = _row_names(base, name), _row_names(model, name)
+            _carry_over(old_rows, rows, [earlier[name].to(weight)], [target])
+            weight.lerp_(target, share)
+
+
+def _row_names(model: Any, parameter: str) -> Sequence[Hashable]:
+    names = {"pairs.category": model.config.categories}
+    if namer := model.namer:
+        names["namer.topics"], names["namer.verdicts"] = namer.topic_names, namer.verdict_names
+        names["namer.own"] = namer.classes
+    layer = parameter.rpartition(".")[0]
+    return names.get(layer) or range(len(model.get_parameter(parameter)))

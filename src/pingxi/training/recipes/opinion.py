@@ -88,7 +88,6 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
 
     _rehearsal: Rehearsal | None = None
     _rehearses = False
-    _base_weights: dict[str, torch.Tensor] | None = None
 
     @classmethod
     def default_settings(cls, base: str | None) -> OpinionSettings:
@@ -147,10 +146,6 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
             self._rehearsal = Rehearsal(str(self.base), config.calibration, extended, step)
             sample = train.select(range(0, len(train), len(train) // _CONVENTION_SAMPLE + 1))
             self._rehearses = self._rehearsal.suits(sample.to_list())
-        if self._continues and settings.base_share and (self._rehearses or not self._rehearsal):
-            # A head with new classes has no earlier self to go back to.
-            new = ("pairs.category",) * bool(categories.added) + ("namer",) * bool(points.added)
-            self._base_weights = adapting.weights_of(self.model, without=new)
 
     def _build_small(self, texts: list[str]) -> None:
         self.tokenizer = tokenizer_from_texts(texts)
@@ -271,8 +266,9 @@ class OpinionRecipe(NeuralRecipe[OpinionSettings]):
     def final_score(self, dev: Labelled) -> float:
         """Calibration keeps the order of scores, so the threshold only moves with them."""
         config = self.model.config
-        if self._base_weights:
-            adapting.blend(self.model, self._base_weights, self.settings.base_share)
+        share = self.settings.base_share
+        if self._continues and share and (self._rehearses or not self._rehearsal):
+            adapting.blend(self.model, load_model(str(self.base))[0], share)
         if self.can_choose_by(dev):
             config.calibration = OpinionConfig.calibration
             found = self._at_the_lowest_threshold(dev)
