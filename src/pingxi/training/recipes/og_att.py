@@ -38,7 +38,7 @@ class OgAttSettings(Settings):
     """Of the plain LSTM that stands in where ``ordered_neurons`` is off."""
     last_state: bool = False
     """A review is the state after its last word, as in a plain LSTM classifier, not their mean."""
-    piece_vectors: bool = False
+    piece_vectors: bool = True
     """Each word also has a vector of its characters, which the paper does not have."""
     residual_attention: bool = False
     """Attention is added to the states. The paper's takes their place."""
