@@ -1,6 +1,6 @@
 """Self-trained lexicons beside their seeds alone, LDA and always-yes, over several seed sets.
 
-Seeds and stopping use train and dev alone. Test is only scored.
+Growth reads the texts of train, and the labels of dev or none at all. Test is only scored.
 """
 
 import argparse
@@ -8,13 +8,16 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from gensim.corpora import Dictionary
 from gensim.models import LdaModel
+from saved import save
 
 from pingxi.files.reading import read_lexicon
 from pingxi.labelled import load_labelled
 from pingxi.metrics.review_level import label_scores, macro_f1
+from pingxi.modeling.lexicon import Lexicon
 from pingxi.training.lexicons.growth import GrowthSettings, grow
 from pingxi.training.lexicons.seeds import Sample, seeds_from_sample
 from pingxi.training.lexicons.words import content_words, sentences
@@ -22,6 +25,7 @@ from pingxi.training.lexicons.words import content_words, sentences
 Tagger = Callable[[str], Sequence[str]]
 
 CORPORA = {"chinese": "aichallenger2018", "english": "citysearch"}
+VECTORS = {"english": "en_core_web_lg"}
 LDA_TOPICS = 14
 SAMPLE_SIZE = 200
 
@@ -47,7 +51,6 @@ def lda_tagger(texts: list[str], dev: Sample, aspects: list[str]) -> Tagger:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("language", choices=CORPORA)
-    parser.add_argument("--vectors", default="", help="pretrained vectors, for a further row")
     parser.add_argument("--split", default="test", help="dev, while choosing settings")
     arguments = parser.parse_args()
     train, dev_data, scored = (
@@ -61,27 +64,35 @@ def main() -> None:
         (text, [aspect for aspect in own if aspect in aspects])
         for text, own in zip(dev_data.texts, dev_data.labels("aspects"), strict=True)
     ]
-    seed_sets["sample"] = seeds_from_sample(
-        random.Random(0).sample(dev, min(SAMPLE_SIZE, len(dev)))
-    )
 
-    def show(seeds: str, method: str, tagger: Tagger) -> None:
-        scores = label_scores(list(map(tagger, scored.texts)), scored.labels("aspects"), aspects)
-        cells = [
-            f"{s['precision']:.0f} / {s['recall']:.0f} / {s['f1']:.1f}" for s in scores.values()
-        ]
-        print(f"| {' | '.join([seeds, method, *cells])} | {macro_f1(scores):.1f} |", flush=True)
+    def score(tagger: Tagger) -> float:
+        found = list(map(tagger, scored.texts))
+        return macro_f1(label_scores(found, scored.labels("aspects"), aspects))
 
-    print(f"| Seeds | Method | {' | '.join(aspects)} | Macro F1 |")
-    show("", "always yes", lambda _: aspects)
-    show("", "LDA", lda_tagger(train.texts, dev, aspects))
-    methods = {"whole rounds": GrowthSettings(veto=False), "self-trained": GrowthSettings()}
-    if arguments.vectors:
-        methods["with vectors"] = GrowthSettings(vectors=arguments.vectors)
-    for name, seeds in seed_sets.items():
-        show(name, "seeds alone", seeds.aspects)
-        for method, settings in methods.items():
-            show(name, method, grow(seeds, train.texts, dev, settings).lexicon.aspects)
+    def grown(seeds: Lexicon, labels: Sample | None, **settings: Any) -> float:
+        return score(grow(seeds, train.texts, labels, GrowthSettings(**settings)).lexicon.aspects)
+
+    def methods(seeds: Lexicon) -> dict[str, float]:
+        scores = {
+            "seeds": score(seeds.aspects),
+            "no_labels": grown(seeds, None),
+            "whole_rounds": grown(seeds, dev, veto=False),
+            "labels": grown(seeds, dev),
+        }
+        if vectors := VECTORS.get(arguments.language):
+            scores["no_labels_vectors"] = grown(seeds, None, vectors=vectors)
+            scores["labels_vectors"] = grown(seeds, dev, vectors=vectors)
+        return scores
+
+    sampled = seeds_from_sample(random.Random(0).sample(dev, min(SAMPLE_SIZE, len(dev))))
+    result = {
+        "labelled_reviews": len(dev),
+        "always_yes": score(lambda _: aspects),
+        "lda": score(lda_tagger(train.texts, dev, aspects)),
+        "seed_sets": [methods(seeds) for seeds in seed_sets.values()],
+        "sampled_seeds": grown(sampled, dev),
+    }
+    save(f"aspects-{arguments.language}", result, publish=arguments.split == "test")
 
 
 if __name__ == "__main__":

@@ -1,61 +1,58 @@
-"""Each recipe's speed in training and in prediction, and its size, from accuracy.py's models."""
+"""Each family's speed in prediction and its size. Neither needs more than a few training steps."""
 
-import argparse
 import shlex
+import statistics
 import tempfile
 from pathlib import Path
 
-from accuracy import BUNDLED, MODELS
-from timing import baseline_rate, command_cost, corpus_texts, seconds_of
+from measured_models import BERT, MODELS
+from saved import save
+from timing import baseline_rate, command_cost, corpus_texts, processor, seconds_of
 
 import pingxi
 
-NAMES = (
-    *(BUNDLED, "opinion-lasted", "boundary-cote", "token-tagger-laptop", "char-crf-bdci"),
-    *("biregu-laptop", "biregu-laptop-roberta", "og-att-nlpcc", "aspect-lexicon-chinese"),
-)
-_STEPS = 10
+_CHINESE = "--train zhijiang2019-laptop:dev"
+_ENGLISH = "--train semeval2014-laptop:dev"
+_SEEDS = shlex.quote(f"seeds={Path(__file__).with_name('seeds') / 'chinese-1.txt'}")
+_COMMANDS = {
+    "opinion": f"--recipe opinion --base {BERT} {_CHINESE}",
+    "token-tagger": f"--recipe token-tagger --base {BERT} {_CHINESE}",
+    "boundary": f"--recipe boundary --base {BERT} {_CHINESE}",
+    "char-crf": f"{MODELS['char-crf-bdci'].options} --train bdci2017:dev",
+    "biregu": f"{MODELS['biregu-laptop'].options} {_ENGLISH}",
+    "biregu-roberta": f"--recipe biregu --base FacebookAI/roberta-base {_ENGLISH}",
+    "og-att": "--recipe og-att --train nlpcc2014:dev",
+    "aspect-lexicon": f"--recipe aspect-lexicon --set {_SEEDS} --train aichallenger2018:dev",
+}
+_EXPORTED = ("opinion", "boundary")
+_STEPS, _SECONDS = 3, 4
 
 
-def training_seconds(recipe: str, options: str, folder: Path) -> float:
-    """Launch to exit, for a few steps on the same few reviews: set-up and export included."""
-    data = "aichallenger2018" if recipe == "aspect-lexicon" else "zhijiang2019-laptop"
-    data = "reviews-waimai" if recipe == "og-att" else data
-    words = shlex.split(options)
-    base = words[words.index("--base") :][:2] if "--base" in words else []
-    quick = [] if recipe == "aspect-lexicon" else ["--set", "evaluations=1"]
-    arguments = "--recipe", recipe, *base, "--train", f"{data}:dev", "--max-steps", _STEPS, *quick
-    return command_cost("train", *arguments, "-o", folder).seconds
+def timed(folder: Path, texts: list[str], baseline: float) -> dict[str, float]:
+    extractor = pingxi.load(folder)
+    one = statistics.median(seconds_of(extractor.extract, text) for text in texts[:15])
+    # Slow models get fewer reviews, so that none takes over some seconds.
+    texts = texts[15 :: max(1, int(one * len(texts) / _SECONDS / 2))]
+    return {
+        "speed": len(texts) / seconds_of(extractor.extract, texts) / baseline,
+        "one_seconds": one,
+        "megabytes": (folder / "model.safetensors").stat().st_size / 1e6,
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=Path, default=Path("runs"))
-    runs = parser.parse_args().runs
-    chinese, english = (
-        corpus_texts("reviews-waimai", "train"),
-        corpus_texts("citysearch-all", "test"),
-    )
+    chinese = corpus_texts("reviews-waimai", "train")
+    english = corpus_texts("citysearch-all", "test")
     baseline = baseline_rate(chinese, 20)
-    print(f"baseline: {baseline:.1f} reviews/s")
-    for name in NAMES:
-        extractor = pingxi.load(runs / name)
-        texts = (english if name.startswith("biregu") else chinese)[::4]
-        extractor.extract(texts[0])
-        one = seconds_of(extractor.extract, texts[1])
-        # Slow models get fewer, so that none takes over some seconds.
-        texts = texts[:: max(1, int(one * len(texts) / 15))]
-        rate = len(texts) / seconds_of(extractor.extract, texts)
-        long = seconds_of(extractor.extract, " ".join(texts)[:2000])
-        size = (runs / name / "model.safetensors").stat().st_size / 1e6
-        options = MODELS[name].options
+    rows = {"bundled": timed(pingxi.BUNDLED_MODEL, chinese, baseline)}
+    for name, command in _COMMANDS.items():
         with tempfile.TemporaryDirectory() as folder:
-            trained = training_seconds(options.split()[1], options, Path(folder))
-        print(
-            f"| {name} | {extractor.runtime} | {1000 * one:.1f} ms | {rate / baseline:.1f} | "
-            f"{1000 * long:.0f} ms | {size:.0f} MB | {trained:.0f} s |",
-            flush=True,
-        )
+            command_cost("train", *shlex.split(command), "--max-steps", _STEPS, "-o", folder)
+            if name in _EXPORTED:
+                command_cost("export", "--model", folder)
+            texts = english if name.startswith("biregu") else chinese
+            rows[name] = timed(Path(folder), texts, baseline)
+    save("families", {"processor": processor(), "rows": rows})
 
 
 if __name__ == "__main__":

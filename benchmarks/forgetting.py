@@ -1,10 +1,12 @@
-"""What fine-tuning by the defaults gains in a new trade, and what it loses on everyday reviews."""
+"""What fine-tuning by the defaults gains in a new trade, and what it loses in the other domains."""
 
 import argparse
 import json
 import tempfile
 from pathlib import Path
 from typing import Any
+
+from saved import save
 
 import pingxi
 from pingxi.data_scripts import find_corpus
@@ -31,22 +33,30 @@ def trades() -> dict[str, tuple[Any, Labelled]]:
     }
 
 
-def figures(extractor: pingxi.Extractor, data: Labelled) -> str:
+def figures(extractor: pingxi.Extractor, data: Labelled) -> list[float]:
     scores = evaluate(extractor, data)["scores"]
-    return " / ".join(f"{scores[level]['f1']:.1f}" for level in _LEVELS if level in scores)
+    return [scores[level]["f1"] for level in _LEVELS if level in scores]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", default="test", help="dev, while choosing settings")
-    elsewhere, bundled = load_labelled(f"everyday:{parser.parse_args().split}"), pingxi.load()
-    rows = [f"| none | | | {figures(bundled, elsewhere)} |"]
+    split = parser.parse_args().split
+    others = {name: load_labelled(name) for name in (f"everyday:{split}", f"wide:{split}")}
+    bundled = pingxi.load()
+    rows = {}
     for name, (labels, held_out) in trades().items():
         with tempfile.TemporaryDirectory() as folder:
             tuned = pingxi.train(labels, Path(folder, "model"))
-            cells = figures(bundled, held_out), figures(tuned, held_out), figures(tuned, elsewhere)
-        rows.append(f"| {name} | {' | '.join(cells)} |")
-    print(*rows, sep="\n")
+            rows[name] = {
+                "reviews": len(load_labelled(labels).texts),
+                "before": figures(bundled, held_out),
+                "after": figures(tuned, held_out),
+                "elsewhere": {other: figures(tuned, data) for other, data in others.items()},
+            }
+    elsewhere = {other: figures(bundled, data) for other, data in others.items()}
+    result = {"elsewhere": elsewhere, "trades": rows}
+    save("forgetting", result, publish=split == "test")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How time and memory grow from 100,000 rows to a million, in each file format.
+"""How time and memory grow when the rows grow tenfold, in each file format.
 
 Reviews are cut to a few characters, so that reading and writing show beside the model.
 """
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import csv, parquet
-from timing import Cost, command_cost, corpus_texts, repeated
+from saved import save
+from timing import Cost, command_cost, corpus_texts, processor, repeated
 from xlsxwriter import Workbook
 
 CASES = (
@@ -21,7 +22,7 @@ CASES = (
 _WIDE_ROWS = 14_000
 
 
-def save(table: pa.Table, folder: Path, kind: str) -> Path:
+def saved_as(table: pa.Table, folder: Path, kind: str) -> Path:
     path = folder / f"in.{kind}"
     if kind == "parquet":
         parquet.write_table(table, path)
@@ -42,29 +43,24 @@ def save(table: pa.Table, folder: Path, kind: str) -> Path:
 
 def cost_of(table: pa.Table, kind: str, output: str) -> Cost:
     with tempfile.TemporaryDirectory() as name:
-        source, options = save(table, Path(name), kind), ["-o", f"{name}/out.{output}"]
+        source, options = saved_as(table, Path(name), kind), ["-o", f"{name}/out.{output}"]
         if output == "html":
-            cost = command_cost("report", source, "--by", "店铺", *options)
-            print(f"The page is {Path(options[1]).stat().st_size / 1e6:.2f} MB")
-            return cost
+            return command_cost("report", source, "--by", "店铺", *options)
         piped = source if kind == "stdin" else None
         return command_cost("extract", "-" if piped else source, *options, piped=piped)
 
 
-def side_column_cost(texts: list[str]) -> None:
+def side_column_growth(texts: list[str]) -> float:
     """Memory should follow the size of a chunk, and not of the other columns."""
     narrow = pa.table({"评价内容": repeated(texts, _WIDE_ROWS)})
     wide = narrow.append_column("网页", pa.array(["网" + "a" * 30_000] * _WIDE_ROWS))
     without, beside = (cost_of(table, "csv", "jsonl") for table in (narrow, wide))
-    print(
-        f"{_WIDE_ROWS:,} rows with a 30 KB side column take {beside.megabytes:.0f} MB, "
-        f"{beside.megabytes / without.megabytes:.1f} times as much as without it"
-    )
+    return beside.megabytes / without.megabytes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", type=int, default=1_000_000)
+    parser.add_argument("--large", type=int, default=200_000)
     large = parser.parse_args().large
     texts = dict.fromkeys(text[:6] for text in corpus_texts("reviews-shopping", "train"))
     table = pa.table(
@@ -74,14 +70,14 @@ def main() -> None:
             "评价内容": repeated(texts, large),
         }
     )
-    side_column_cost(list(texts))
+    rows = []
     for kind, output in CASES:
         small, big = (cost_of(part, kind, output) for part in (table[: large // 10], table))
-        print(
-            f"| {kind} | {output} | {small.seconds:.1f} s, {small.megabytes:.0f} MB | "
-            f"{big.seconds / small.seconds:.1f} | {big.megabytes / small.megabytes:.1f} |",
-            flush=True,
+        rows.append(
+            {"input": kind, "output": output, "small": small._asdict(), "large": big._asdict()}
         )
+    result = {"processor": processor(), "large": large, "rows": rows}
+    save("formats", result | {"side_column": side_column_growth(list(texts))})
 
 
 if __name__ == "__main__":

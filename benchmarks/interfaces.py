@@ -16,11 +16,13 @@ from typing import Any
 
 import psutil
 from datasets import Dataset
+from saved import save
 from timing import (
     PINGXI,
     baseline_rate,
     command_cost,
     corpus_texts,
+    processor,
     repeated,
     seconds_of,
     write_lines,
@@ -65,18 +67,16 @@ def ask_together(address: str, requests: list[Any]) -> list[float]:
         return [seconds for own in pool.map(partial(ask, address), shares) for seconds in own]
 
 
-def load_test(address: str, process: Any, texts: list[str]) -> None:
-    for _ in range(3):
-        started = time.perf_counter()
-        latencies = ask_together(address, texts)
-        rate, cuts = (
-            len(texts) / (time.perf_counter() - started),
-            statistics.quantiles(latencies, n=100),
-        )
-        print(
-            f"{CLIENTS} clients, a review each: {rate:,.0f}/s, median {1000 * cuts[49]:.0f} ms, "
-            f"99th {1000 * cuts[98]:.0f} ms, {process.memory_info().rss / 1e6:.0f} MB"
-        )
+def load_test(address: str, process: Any, texts: list[str]) -> dict[str, float]:
+    started = time.perf_counter()
+    cuts = statistics.quantiles(ask_together(address, texts), n=100)
+    return {
+        "clients": CLIENTS,
+        "rate": len(texts) / (time.perf_counter() - started),
+        "median_seconds": cuts[49],
+        "slow_seconds": cuts[98],
+        "megabytes": process.memory_info().rss / 1e6,
+    }
 
 
 def by_command(texts: list[str], command: str, output: str, *options: str) -> float:
@@ -93,7 +93,7 @@ def by_command(texts: list[str], command: str, output: str, *options: str) -> fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--many", type=int, default=100_000)
+    parser.add_argument("--many", type=int, default=20_000)
     many = parser.parse_args().many
     short = corpus_texts("bdci2017-semi", "unlabelled") + corpus_texts("reviews-waimai", "train")
     # The baseline refuses more than 512 tokens.
@@ -114,26 +114,27 @@ def main() -> None:
             "pingxi.extract": pingxi.extract,
             "pipeline": on_torch,
             "map_dataset": by_datasets,
-            "serve": by_server,
+            "pingxi serve": by_server,
         }
         for call in calls.values():
             call(short[:2])
         ways: dict[str, Callable[[list[str]], float]] = {
             **{name: partial(seconds_of, call) for name, call in calls.items()},
-            "extract": lambda texts: by_command(texts, "extract", "out.jsonl"),
-            "report": lambda texts: by_command(texts, "report", "out.html"),
-            "extract --ray": lambda texts: by_command(texts, "extract", "out", "--ray"),
+            "pingxi extract": lambda texts: by_command(texts, "extract", "out.jsonl"),
+            "pingxi report": lambda texts: by_command(texts, "report", "out.html"),
+            "pingxi extract --ray": lambda texts: by_command(texts, "extract", "out", "--ray"),
         }
-        print({name: (len(t), sum(map(len, t)) // len(t)) for name, t in loads.items()}, baselines)
+        rows = {}
         for name, way in ways.items():
-            seconds = {size: way(texts) for size, texts in loads.items()}
-            ratios = (len(loads[size]) / seconds[size] / rate for size, rate in baselines.items())
-            print(
-                f"| {name} | {1000 * seconds['one']:,.1f} ms |",
-                " | ".join(f"{r:.0f}" for r in ratios),
-                flush=True,
-            )
-        load_test(address, process, short[:10_000])
+            rows[name] = {"one_seconds": way(loads["one"])} | {
+                size: len(loads[size]) / way(loads[size]) / rate for size, rate in baselines.items()
+            }
+        sizes = {
+            name: {"reviews": len(texts), "characters": statistics.fmean(map(len, texts))}
+            for name, texts in loads.items()
+        }
+        clients = load_test(address, process, short[:10_000])
+    save("interfaces", {"processor": processor(), "sizes": sizes, "rows": rows, "load": clients})
 
 
 if __name__ == "__main__":

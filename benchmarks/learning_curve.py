@@ -5,7 +5,8 @@ import random
 import tempfile
 from pathlib import Path
 
-from timing import command_cost
+from saved import save
+from timing import command_cost, processor
 
 import pingxi
 from pingxi.evaluation.scoring import evaluate
@@ -24,13 +25,14 @@ def _placed(record: Record) -> Record:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[0, 50, 200, 500])
-    parser.add_argument("--samples", type=int, default=3, help="random draws of each size")
+    parser.add_argument("--samples", type=int, default=2, help="random draws of each size")
     parser.add_argument("--split", default="test", help="dev, while choosing settings")
     arguments, options = parser.parse_known_args()
     records, scored = (
         load_labelled(f"{CORPUS}:train").records,
         load_labelled(f"{CORPUS}:{arguments.split}"),
     )
+    rows = []
     for size in arguments.sizes:
         cells, seconds = [], 0.0
         for seed in range(arguments.samples if size else 1):
@@ -43,8 +45,10 @@ def main() -> None:
                     seconds = max(seconds, cost.seconds)
                 scores = evaluate(pingxi.load(model if size else None), scored)["scores"]
             cells.append((scores["triplet"]["f1"], scores["triplet_category"]["f1"]))
-        columns = (", ".join(f"{f1:.1f}" for f1 in column) for column in zip(*cells, strict=True))
-        print(f"| {size} | {' | '.join(columns)} | {seconds:.0f} s |", flush=True)
+        triplet, category = zip(*cells, strict=True)
+        rows.append({"reviews": size, "triplet": triplet, "category": category, "seconds": seconds})
+    result = {"processor": processor(), "rows": rows}
+    save("learning_curve", result, publish=arguments.split == "test" and not options)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,14 @@ import json
 import random
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from saved import save
 from sklearn.metrics import f1_score
-from timing import command_cost
-from verdict_weights import split_of, verdict_accuracy
+from timing import command_cost, processor
+from verdict_weights import CORPORA, split_of, verdict_accuracy
 
 import pingxi
 from pingxi.data_scripts import find_corpus
@@ -30,22 +30,22 @@ DOMAINS = {
 ASPECTS = Path(__file__).parents[1] / "examples/restaurant-aspects.txt"
 # The corpus has no mark for mixed, and neutral is the nearest.
 MARKS = {"positive": 1, "neutral": 0, MIXED: 0, "negative": -1, NOT_MENTIONED: -2}
-DATED_REVIEWS, PLANTED_MONTH = 3000, 8
+DATED_REVIEWS, PLANTED_MONTH, TRIALS = 3000, 8, 10
 
 
 def file_of(corpus: str, split: str = "train") -> Path:
     return find_corpus(corpus).splits[split].sources[0].fetch()
 
 
-def complaints(extractor: pingxi.Extractor, _: argparse.Namespace) -> Iterator[str]:
+def complaints(extractor: pingxi.Extractor, _: argparse.Namespace) -> Any:
     found = pingxi.summarize(file_of("reviews-waimai"), model=extractor)["all"]["complaints"]
-    yield "waimai_10k: " + ", ".join(f"{one['name']} {one['reviews']}" for one in found[:7])
+    return {one["name"]: one["reviews"] for one in found[:7]}
 
 
-def agreement(extractor: pingxi.Extractor, options: argparse.Namespace) -> Iterator[str]:
+def agreement(extractor: pingxi.Extractor, options: argparse.Namespace) -> Any:
     """How many of the top ten complaints are in the labels' top ten, ties included."""
     records = list(map(json.loads, file_of("wide", options.split).read_bytes().splitlines()))
-    shared = []
+    shared = {}
     for domain in DOMAINS[options.split]:
         own = [record for record in records if record["domain"] == domain]
         labelled = Counter(
@@ -57,13 +57,11 @@ def agreement(extractor: pingxi.Extractor, options: argparse.Namespace) -> Itera
         tenth = labelled.most_common(10)[-1][1]
         summary = pingxi.summarize([record["text"] for record in own], model=extractor)
         names = [one["name"] for one in summary["all"]["complaints"][:10]]
-        others = [name for name in names if labelled[name] < tenth]
-        shared.append(len(names) - len(others))
-        yield f"wide/{options.split}, {domain}: {shared[-1]} of 10 (not {' '.join(others) or '-'})"
-    yield f"wide/{options.split}, mean: {np.mean(shared):.2f} of 10"
+        shared[domain] = sum(labelled[name] >= tenth for name in names)
+    return shared
 
 
-def changes(extractor: pingxi.Extractor, options: argparse.Namespace) -> Iterator[str]:
+def changes(extractor: pingxi.Extractor, options: argparse.Namespace) -> Any:
     """Real reviews get random days of one year. A rise is planted by a word, not by a point."""
     rng = random.Random(0)
     texts = [row["review"] for row in table_rows(file_of("reviews-waimai"))]
@@ -83,24 +81,21 @@ def changes(extractor: pingxi.Extractor, options: argparse.Namespace) -> Iterato
         summary = pingxi.summarize(records, column="text", by="shop")
         return [change for part in (summary, *summary["segments"]) for change in part["changes"]]
 
+    named = {}
     for planted in (20, 30, 45):
-        firsts = [change for _ in range(10) for change in found(planted)[:1]]
+        firsts = [change for _ in range(TRIALS) for change in found(planted)[:1]]
         start = f"2026-{PLANTED_MONTH:02}-01"
-        named = [c["name"] for c in firsts if c["start"] == start and "凉" in c["name"]]
-        month = f"{planted} reviews of cold food added to a month of {DATED_REVIEWS // 12}"
-        yield f"{month}: named first, with its month, in {len(named)} of 10 {set(named) or ''}"
+        named[planted] = sum(c["start"] == start and "凉" in c["name"] for c in firsts)
     alarms = sum(bool(found(0)) for _ in range(options.shuffles))
-    yield f"Shuffled dates: an alarm in {alarms} of {options.shuffles} reports"
+    sizes = {"month": DATED_REVIEWS // 12, "trials": TRIALS, "shuffles": options.shuffles}
+    return sizes | {"named": named, "alarms": alarms}
 
 
-def verdict(extractor: pingxi.Extractor, options: argparse.Namespace) -> Iterator[str]:
-    for name in ("reviews-waimai", "reviews-shopping"):
-        records = split_of(name, options.split)
-        accuracy = verdict_accuracy(extractor, records)
-        yield f"Verdict, {name}/{options.split} ({len(records):,}), balanced: {accuracy:.1f}"
+def verdict(extractor: pingxi.Extractor, options: argparse.Namespace) -> Any:
+    return {name: verdict_accuracy(extractor, split_of(name, options.split)) for name in CORPORA}
 
 
-def aspects(extractor: pingxi.Extractor, _: argparse.Namespace) -> Iterator[str]:
+def aspects(extractor: pingxi.Extractor, _: argparse.Namespace) -> Any:
     """The contest's score: the macro F1 of each aspect's four marks, averaged over the aspects."""
     rows, table = (
         list(table_rows(file_of("aichallenger2018"))),
@@ -118,23 +113,16 @@ def aspects(extractor: pingxi.Extractor, _: argparse.Namespace) -> Iterator[str]
         )
         scores.append([f1_score(marks, guess, average="macro") for guess in guesses])
     ours, majority = np.mean(scores, axis=0)
-    scored = f"{len(scores)} aspects of {len(rows):,} reviews"
-    yield f"AI Challenger, {scored}: macro F1 {ours:.3f}, the majority answer {majority:.3f}"
+    return {"aspects": len(scores), "macro_f1": ours, "majority": majority}
 
 
-def cost(_: pingxi.Extractor, options: argparse.Namespace) -> Iterator[str]:
+def cost(_: pingxi.Extractor, options: argparse.Namespace) -> Any:
     source, model = file_of("reviews-shopping"), ["--model", options.model] if options.model else []
-    runs = {
-        "a.jsonl": ["extract"],
-        "a.html": ["report", "--by", "cat"],
-        "a.xlsx": ["report", "--by", "cat"],
-    }
     with tempfile.TemporaryDirectory() as folder:
-        for name, command in runs.items():
-            output = Path(folder, name)
-            seconds, megabytes = command_cost(*command, source, *model, "-o", output)[:2]
-            size = f"{megabytes:.0f} MB of memory, {output.stat().st_size / 1e6:.1f} MB written"
-            yield f"62,774 reviews, {command[0]} to {output.suffix}: {seconds:.1f} s, {size}"
+        page = Path(folder, "report.html")
+        spent = command_cost("report", source, "--by", "cat", *model, "-o", page)
+        size = page.stat().st_size / 1e6
+    return {"processor": processor(), **spent._asdict(), "page_megabytes": size}
 
 
 def main() -> None:
@@ -142,15 +130,14 @@ def main() -> None:
         part.__name__: part for part in (complaints, agreement, changes, verdict, aspects, cost)
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=parts)
     parser.add_argument("--model", help="default: the bundled model")
     parser.add_argument("--split", choices=DOMAINS, default="test")
-    parser.add_argument("--shuffles", type=int, default=100)
+    parser.add_argument("--shuffles", type=int, default=60)
     options = parser.parse_args()
     extractor = pingxi.load(options.model)
-    for name in options.only:
-        for line in parts[name](extractor, options):
-            print(line, flush=True)
+    result = {name: parts[name](extractor, options) for name in options.only or parts}
+    save("report", result, publish=options.split == "test" and not (options.only or options.model))
 
 
 if __name__ == "__main__":

@@ -7,14 +7,16 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from saved import save
 from timing import (
     PINGXI,
-    Cost,
     baseline_rate,
     command_cost,
     corpus_texts,
+    processor,
     repeated,
     seconds_of,
     write_lines,
@@ -27,13 +29,14 @@ from pingxi.modeling.encoding import load_encoding
 from pingxi.modeling.windows import Windows
 
 
-def file_to_file(folder: Path, texts: list[str], runs: int, *options: object) -> tuple[int, Cost]:
+def file_to_file(folder: Path, texts: list[str], runs: int) -> dict[str, float]:
     source, output = write_lines(folder / "reviews.txt", texts), folder / "out.jsonl"
-    costs = sorted(command_cost("extract", source, *options, "-o", output) for _ in range(runs))
+    median = sorted(command_cost("extract", source, "-o", output) for _ in range(runs))[runs // 2]
     with output.open("rb") as records:
         if sum(1 for _ in records) != len(texts):
             raise SystemExit("pingxi extract lost rows")
-    return len(texts), costs[runs // 2]
+    rate = len(texts) / median.seconds
+    return {"reviews": len(texts), "rate": rate, "megabytes": median.megabytes}
 
 
 def first_answer_seconds(source: Path) -> float:
@@ -67,28 +70,19 @@ def product_rate(texts: list[str], folder: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", type=int, default=1_000_000, help="reviews in the memory run")
-    parser.add_argument("--exported", nargs="*", default=[], help="large exported models to time")
+    parser.add_argument("--large", type=int, default=300_000, help="reviews in the memory run")
     arguments = parser.parse_args()
     texts = corpus_texts("lasted", "train")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        rows = {"bundled": file_to_file(folder, texts, 5)}
-        first = statistics.median(first_answer_seconds(folder / "reviews.txt") for _ in range(5))
-        rows["each review twice"] = file_to_file(folder, [t for t in texts for _ in "12"], 1)
-        baseline = baseline_rate(texts)
-        rows["bundled, large"] = file_to_file(folder, repeated(texts, arguments.large), 1)
-        for model in arguments.exported:
-            rows[Path(model).name] = file_to_file(folder, texts[::5], 1, "--model", model)
-        ceiling = product_rate(texts[::2], folder)
+        result: dict[str, Any] = {"processor": processor(), "file": file_to_file(folder, texts, 5)}
+        firsts = [first_answer_seconds(folder / "reviews.txt") for _ in range(5)]
+        result["baseline"] = baseline_rate(texts)
+        result["large"] = file_to_file(folder, repeated(texts, arguments.large), 1)
+        result["products"] = product_rate(texts[::2], folder)
     warm = statistics.median(seconds_of(pingxi.extract, text) for text in texts[:1000])
-
-    print(f"baseline: {baseline:,.1f} reviews/s")
-    for label, (count, (seconds, megabytes)) in rows.items():
-        rate = count / seconds
-        print(f"{label}, {count:,}: {rate:,.0f}/s, {rate / baseline:.1f} times, {megabytes:.0f} MB")
-    print(f"matrix products alone: {ceiling:,.0f}/s, {ceiling / baseline:.0f} times")
-    print(f"first answer {first:.2f} s from a cold start; one warm review {1000 * warm:.2f} ms")
+    result |= {"first_seconds": statistics.median(firsts), "warm_seconds": warm}
+    save("speed-with-vnni" if result["processor"]["vnni"] else "speed-without-vnni", result)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,17 @@
 """What the speed benchmarks share: their texts, their baseline, and timing a command on Linux."""
 
+import platform
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pingxi.data_scripts import find_corpus
+from pingxi.inference.cores import core_count
 
 PINGXI = str(Path(sys.executable).with_name("pingxi"))
 BASELINE_MODEL = "google-bert/bert-base-chinese"
@@ -26,6 +29,13 @@ print(status, time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6)
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+
+
+def processor() -> dict[str, Any]:
+    """Its VNNI instructions, if it has them, double the speed of int8 against the baseline."""
+    listing = Path("/proc/cpuinfo").read_text()
+    names = re.findall(r"^model name\s*: (.*)", listing, re.MULTILINE) or [platform.machine()]
+    return {"name": names[0], "cores": core_count(), "vnni": "vnni" in listing}
 
 
 def command_cost(*arguments: object, piped: Path | None = None) -> Cost:

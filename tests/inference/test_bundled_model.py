@@ -6,6 +6,7 @@ import statistics
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import saved
 from hypothesis import given
 from support import ROOT, assert_offsets, invented_records, python, reviews, words
 
@@ -147,7 +148,7 @@ def test_accuracy_is_as_published(run, data):
     for runtime in ("onnx", "torch"):
         _, output, _ = run("evaluate", "--data", data, "--runtime", runtime, "--json")
         scores[runtime] = json.loads(output)["scores"]
-    tests = json.loads((ROOT / "model_cards/results/opinion-wide.json").read_bytes())["tests"]
+    tests = saved.load("models/opinion-wide")["runs"][0]["tests"]
     (published,) = (test["scores"] for test in tests if test["data"] == f"{data} in int8")
     for level, score in published.items():
         assert scores["onnx"][level]["f1"] == pytest.approx(score["f1"], abs=0.3)
@@ -158,20 +159,20 @@ def test_accuracy_is_as_published(run, data):
 
 
 @pytest.mark.parametrize(
-    "saved",
+    "typed",
     [
         " ".join,
         lambda text: f"<p>{text.replace('，', '，<br/>')}&zwnj;</p>",
         lambda text: "".join(f"&#{ord(character)};" for character in text),
     ],
 )
-def test_markup_and_spacing_change_only_the_offsets(saved):
+def test_markup_and_spacing_change_only_the_offsets(typed):
     def without_spans(opinions):
         return [o | {"target": bool(o["target"]), "expression": None} for o in opinions]
 
     for text in VARIED[:60]:
-        found = pingxi.extract(saved(text))
-        assert_offsets(saved(text), found)
+        found = pingxi.extract(typed(text))
+        assert_offsets(typed(text), found)
         assert without_spans(found) == without_spans(pingxi.extract(text))
 
 

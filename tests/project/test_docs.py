@@ -4,16 +4,20 @@ import runpy
 import shlex
 import shutil
 
+import publish
 import pytest
+import saved
 from huggingface_hub import ModelCard
+from measured_models import MODELS
 from support import PINGXI, ROOT, snippets
 
 import pingxi
 from pingxi.cli import build_parser
+from pingxi.training.recipes import recipe_names
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
-RESULTS = sorted(ROOT.glob("model_cards/results/*.json"))
-ACCURACY = runpy.run_path(str(ROOT / "benchmarks/accuracy.py"))
+CARDS = sorted(ROOT.glob("model_cards/*.md"))
+PAGES += CARDS
 
 
 def text_of(page):
@@ -67,7 +71,7 @@ def test_python_snippets_run(page, tmp_path, monkeypatch, request):
         request.getfixturevalue("corpora")  # or it would download one
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
-    for name in ("my-model", "opinion-wide"):
+    for name in ("my-model", "modeling"):
         shutil.copytree(pingxi.BUNDLED_MODEL, name)
     for block in runnable(page):
         (tmp_path / "snippet.py").write_text(block, encoding="utf-8")
@@ -93,19 +97,15 @@ def test_the_tutorial_ends_with_a_pushed_model(hub, tmp_path):
     assert all(after[level]["f1"] > before[level]["f1"] for level in ("triplet_category", "point"))
 
 
-def test_every_model_has_a_result():
-    assert {path.stem for path in RESULTS} == set(ACCURACY["MODELS"])
+def test_every_model_has_a_result_for_each_of_its_seeds():
+    names = [path.stem for path in saved.FOLDER.glob("models/*.json")]
+    runs = {name: len(saved.load(f"models/{name}")["runs"]) for name in names}
+    assert runs == {name: model.seeds for name, model in MODELS.items()}
 
 
-@pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.stem)
-def test_cards_and_figures_are_the_measured_ones(path):
-    result = json.loads(path.read_bytes())
-    assert text_of(ROOT / f"model_cards/{path.stem}.md") == ACCURACY["card_of"](path.stem, result)
-    test = result["tests"][0]
-    scores = test["scores"]
-    level = "pair" if result["training"]["recipe"] == "char-crf" else "triplet"
-    figure = test["macro_f1"] if "macro_f1" in test else scores.get(level, scores["target"])["f1"]
-    rows = [
-        line for line in text_of(ROOT / "docs/results.md").splitlines() if f"`{path.stem}`" in line
-    ]
-    assert any(f"{figure:.2f}" in row for row in rows)
+def test_every_family_has_one_card():
+    assert [card.stem for card in CARDS] == sorted(recipe_names())
+
+
+def test_the_pages_show_the_saved_results():
+    assert [path.name for path, text in publish.pages().items() if text != text_of(path)] == []
