@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 
 def fine_tuning_optimizer(
@@ -17,6 +18,13 @@ def fine_tuning_optimizer(
         {"params": head, "lr": learning_rate * head_factor},
     ]
     return torch.optim.AdamW(groups, lr=learning_rate, weight_decay=0.01, fused=True)
+
+
+class _WithoutBfloat16(TorchFunctionMode):
+    """Torch's Muon multiplies in bfloat16, which is fifty times slower on a CPU that lacks it."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (torch.clone if func is torch.Tensor.bfloat16 else func)(*args, **(kwargs or {}))
 
 
 class MuonWithAdamW(torch.optim.Optimizer):
@@ -40,4 +48,5 @@ class MuonWithAdamW(torch.optim.Optimizer):
         for part, group in zip(self._parts, self.param_groups, strict=True):
             # Loading a checkpoint replaces the groups and the state, so hand them over each time.
             part.param_groups, part.state = [group], self.state
-            part.step()
+            with _WithoutBfloat16():
+                part.step()
