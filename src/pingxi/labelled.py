@@ -78,10 +78,11 @@ class Labelled:
         return self.without(held_out), self.only(held_out, "held out")
 
     def without(self, texts: Collection[str]) -> "Labelled":
-        kept = [index for index, text in enumerate(self.texts) if text not in texts]
-        if len(kept) == len(self.texts):
+        kept = [text not in texts for text in self.texts]
+        if all(kept):
             return self
-        return replace(self, records=self.records.select(kept).flatten_indices(keep_in_memory=True))
+        # In Arrow, since Dataset.flatten_indices takes quadratic time on nested columns.
+        return replace(self, records=Dataset(self.records.data.filter(kept)))
 
     def only(self, texts: Collection[str], description: str) -> "Labelled":
         part = self.without(set(self.texts) - set(texts))
