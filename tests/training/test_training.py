@@ -201,11 +201,18 @@ def test_labels_that_the_model_cannot_give_are_counted(labelled, run, caplog, tm
 
 
 def test_held_out_reviews_leave_every_training_set(labelled, run, tmp_path):
-    again = "--train", labelled, "--teacher-labelled", labelled
-    run("train", "--train", labelled, *again, "--max-steps", 1, "-o", tmp_path)
+    run("train", "--train", labelled, "--train", labelled, "--max-steps", 1, "-o", tmp_path)
     data = json.loads((tmp_path / "training.json").read_bytes())["data"]
-    sizes = [part["reviews"] for part in data["train"] + data["teacher_labelled"]]
-    assert sizes == [160 - data["dev"]["reviews"]] * 3
+    assert [part["reviews"] for part in data["train"]] == [160 - data["dev"]["reviews"]] * 2
+
+
+@pytest.mark.parametrize("new", [0, 1])
+def test_a_teacher_teaches_no_review_that_has_its_own_labels(labelled, run, tmp_path, new):
+    records = [*invented_records(160), *[{"text": "刚收到", "opinions": []}] * new]
+    taught = "--teacher-labelled", write_records(tmp_path / "taught.jsonl", records)
+    run("train", "--train", labelled, *taught, "--max-steps", 1, "-o", tmp_path / "model")
+    data = json.loads((tmp_path / "model/training.json").read_bytes())["data"]
+    assert [part["reviews"] for part in data["teacher_labelled"]] == [new]
 
 
 def test_fine_tuning_needs_no_further_step(run, tmp_path):

@@ -98,10 +98,10 @@ def _train(plan: Plan, output: Path) -> dict[str, Any]:
         dev = [*plan.train, *plan.teacher_labelled][0].hold_out_dev()[1]
         dev = dev.without_scores(_TEACHER_DEV_FLOOR)
         plan = plan.without(set(dev.texts))
-    else:
-        # Passages come from a pool that nobody has read, which may well hold the dev reviews.
-        passages = [data.without(set(dev.texts)) for data in plan.teacher_labelled]
-        plan = replace(plan, teacher_labelled=passages)
+    # Passages come from a pool that nobody has read, which may well hold the dev reviews. A
+    # teacher would also contradict a review's own labels just where the teacher is wrong.
+    labelled = {text for data in (*plan.train, dev) for text in data.texts}
+    plan = replace(plan, teacher_labelled=[own.without(labelled) for own in plan.teacher_labelled])
     for data in (*plan.train, dev):
         if unplaced := data.count_unplaced():
             logger.warning("%s: %d labels are not in their text", data.name, unplaced)
