@@ -39,6 +39,11 @@ def commands(page):
     return re.findall(r"^(?:scripts/)?pingxi ([^$|<>\n]*)$", script, re.MULTILINE)
 
 
+def tables(page):
+    """Each runs on to the next blank line, as Markdown reads it."""
+    return re.findall(r"^\|.*\n\| --- .*\n(?:.+\n)*", text_of(page), re.MULTILINE)
+
+
 def pages_with(content, pages=PAGES):
     having = list(filter(content, pages))
     return pytest.mark.parametrize("page", having, ids=lambda page: page.name)
@@ -63,6 +68,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pages_with(tables, [*PAGES, ROOT / "CHANGELOG.md", pingxi.BUNDLED_MODEL / "README.md"])
+def test_each_row_of_a_table_has_its_cells(page):
+    for table in tables(page):
+        assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1, table
 
 
 @pages_with(runnable, [*PAGES, pingxi.BUNDLED_MODEL / "README.md"])
