@@ -138,9 +138,14 @@ def table_rows(path: Path, **dialect: Any) -> Iterator[dict[str, str]]:
         yield from csv.DictReader(file, **dialect)
 
 
-def whole_records(path: Path) -> Iterator[Record]:
-    """A file of pingxi's own records, which may be compressed with xz."""
+def json_lines(path: Path) -> Iterator[Any]:
+    """The file may be compressed with xz."""
     with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as lines:
-        for record in map(json.loads, lines):
-            opinions = [opinion_of(**opinion) for opinion in record.get("opinions", ())]
-            yield {"text": record["text"], "opinions": opinions}
+        yield from map(json.loads, lines)
+
+
+def whole_records(path: Path) -> Iterator[Record]:
+    """A file of pingxi's own records."""
+    for record in json_lines(path):
+        opinions = [opinion_of(**opinion) for opinion in record.get("opinions", ())]
+        yield {"text": record["text"], "opinions": opinions}
