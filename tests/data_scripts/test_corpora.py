@@ -224,6 +224,19 @@ def test_the_stand_off_labels_rebuild_the_whole_set(corpora):
 
 
 @pytest.mark.usefixtures("corpora")
+def test_the_hard_passages_are_rebuilt_and_are_no_part_of_a_scored_review():
+    def stretches(texts):
+        return {text[i : i + 14] for text in texts for i in range(max(len(text) - 13, 1))}
+
+    hard = load_labelled("hard:train")
+    assert len(set(hard.texts)) == 51_540
+    for text, opinions in zip(hard.texts, hard.opinions, strict=True):
+        assert_offsets(text, opinions)
+    for scored in ("wide:dev", "wide:test", "everyday:dev", "everyday:test"):
+        assert not stretches(hard.texts) & stretches(load_labelled(scored).texts)
+
+
+@pytest.mark.usefixtures("corpora")
 def test_citysearchs_test_sentences_are_in_no_other_split():
     train, dev, test = (
         {

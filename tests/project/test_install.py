@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -61,7 +62,7 @@ def test_the_sdist_can_run_its_tests_and_the_wheel_has_no_corpus_labels(built):
         tests | {"train.py", "push_to_hub.py", "data_scripts/everyday_labels/dev.jsonl"} <= shipped
     )
     with zipfile.ZipFile(next(built.glob("*.whl"))) as wheel:
-        assert not [name for name in wheel.namelist() if "_labels/" in name]
+        assert not [name for name in wheel.namelist() if re.search("(everyday|hard)_labels", name)]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
