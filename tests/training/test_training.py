@@ -381,3 +381,11 @@ def test_teachers_labels_can_be_saved_for_later_students(run, tmp_path):
     assert taught.texts == texts
     assert words(taught.opinions[0]) == [("屏幕", "很清晰", "positive")]
     assert all(o["score"] and o["point"] is not None for own in taught.opinions for o in own)
+
+
+@pytest.mark.parametrize("option", ["--train", "--dev"])
+def test_teachers_are_not_asked_about_labelled_reviews(labelled, run, tmp_path, option):
+    source = write_records(tmp_path / "raw.jsonl", [*invented_records(160), {"text": "刚收到"}])
+    output = tmp_path / "taught.jsonl"
+    run("distill", source, "--teacher", pingxi.BUNDLED_MODEL, option, labelled, "-o", output)
+    assert load_labelled(output).texts == ["刚收到"]

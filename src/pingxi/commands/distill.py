@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         check_not_input(
             output, arguments.reviews, arguments.dev, *arguments.train, *arguments.teacher_labelled
         )
-        count = save_labels(reviews, plan.dev, arguments.teacher, output)
+        count = save_labels(plan, reviews, arguments.teacher, output)
         print(f"Saved the teachers' labels of {count:,} reviews in {output}.")
     else:
         print_outcome(distill(plan, reviews, arguments.teacher, output), output)

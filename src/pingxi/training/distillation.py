@@ -28,27 +28,23 @@ def distill(plan: Plan, reviews: Labelled, teachers: Sequence[str], output: Path
     """The teachers' answers are kept beside ``output`` until the student is saved."""
     check_output(output)
     with open_journal(output.resolve()) as journal:
-        records = _taught(reviews, plan.dev, teachers, journal)
+        records = _taught(plan, reviews, teachers, journal)
         name = f"{reviews.name}, by {' and '.join(map(public_name, dict.fromkeys(teachers)))}"
         taught = replace(from_records(name, records), corpus=reviews.corpus)
         return train(replace(plan, teacher_labelled=[taught, *plan.teacher_labelled]), output)
 
 
-def save_labels(
-    reviews: Labelled, dev: Labelled | None, teachers: Sequence[str], output: Path
-) -> int:
+def save_labels(plan: Plan, reviews: Labelled, teachers: Sequence[str], output: Path) -> int:
     """Only the teachers' part, so that several students can learn from it. Gives the count."""
     with open_journal(output) as journal, open_output(output) as file:
-        records = _taught(reviews, dev, teachers, journal)
+        records = _taught(plan, reviews, teachers, journal)
         file.writelines(map(json_line, records))
     return len(records)
 
 
-def _taught(
-    reviews: Labelled, dev: Labelled | None, teachers: Sequence[str], journal: Journal
-) -> list[Any]:
-    held_out = set(dev.texts if dev else ())
-    texts = [text for text in dict.fromkeys(reviews.texts) if text.strip() and text not in held_out]
+def _taught(plan: Plan, reviews: Labelled, teachers: Sequence[str], journal: Journal) -> list[Any]:
+    labelled = plan.labelled_texts()
+    texts = [text for text in dict.fromkeys(reviews.texts) if text.strip() and text not in labelled]
     # A teacher that is named twice counts twice, and is asked once.
     by_teacher = {name: _answers(name, texts, journal) for name in dict.fromkeys(teachers)}
     records: list[Any] = [

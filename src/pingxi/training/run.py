@@ -69,6 +69,10 @@ class Plan:
             dev=None if dev is None else read(dev),
         )
 
+    def labelled_texts(self) -> set[str]:
+        """No teacher teaches these: it would give dev away, or contradict a review's own labels."""
+        return {text for data in (*self.train, self.dev) if data for text in data.texts}
+
     def without(self, texts: set[str]) -> "Plan":
         return replace(
             self,
@@ -98,9 +102,7 @@ def _train(plan: Plan, output: Path) -> dict[str, Any]:
         dev = [*plan.train, *plan.teacher_labelled][0].hold_out_dev()[1]
         dev = dev.without_scores(_TEACHER_DEV_FLOOR)
         plan = plan.without(set(dev.texts))
-    # Passages come from a pool that nobody has read, which may well hold the dev reviews. A
-    # teacher would also contradict a review's own labels just where the teacher is wrong.
-    labelled = {text for data in (*plan.train, dev) for text in data.texts}
+    labelled = plan.labelled_texts()
     plan = replace(plan, teacher_labelled=[own.without(labelled) for own in plan.teacher_labelled])
     for data in (*plan.train, dev):
         if unplaced := data.count_unplaced():
